@@ -1,0 +1,93 @@
+"""A rig folder: `model.xml`, its assets, and `rig.toml` with what MJCF cannot say."""
+
+from __future__ import annotations
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from gaitwright.core.arrays import Array
+from gaitwright.core.errors import RigError
+from gaitwright.core.files import BUNDLED_RIGS, write_file
+from gaitwright.core.parts import PARTS, REQUIRED_PARTS
+
+FORMAT_VERSION = 1
+COMMAND_AXES = ("forward", "sideways", "turn")
+_SUFFIXES = {".xml", ".toml", ".stl", ".obj", ".msh", ".png"}
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    name: str
+    files: dict[str, bytes]  # the whole folder, by relative POSIX path
+    parts: dict[str, str]  # role -> body name
+    stance: dict[str, float]  # joint -> radians; others stand at 0
+    speed_limits: dict[str, float]  # joint -> rad/s; others have none
+    command_range: Array  # (3, 2): least and most of forward, sideways (m/s) and turn (rad/s)
+
+    @staticmethod
+    def from_files(files: dict[str, bytes], where: str = "The rig") -> Rig:
+        try:
+            return _parse(files)
+        except (KeyError, ValueError, TypeError, AttributeError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+            raise RigError(
+                f"{where} is not a usable rig: {cause}. See docs/formats.md for what a rig holds."
+            ) from error
+
+    @staticmethod
+    def load(name_or_folder: str | Path) -> Rig:
+        """A bundled rig by name, or a rig folder."""
+        bundled = isinstance(name_or_folder, str) and name_or_folder in bundled_rigs()
+        folder = BUNDLED_RIGS / name_or_folder if bundled else Path(name_or_folder)
+        if not (folder / "rig.toml").is_file():
+            raise RigError(
+                f"There is no rig at {name_or_folder}. Give a folder with model.xml and "
+                f"rig.toml, or a bundled rig: {', '.join(bundled_rigs())}."
+            )
+        files = {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for path in sorted(folder.rglob("*"))
+            if path.suffix.lower() in _SUFFIXES and path.is_file()
+        }
+        return Rig.from_files(files, str(folder))
+
+    def save(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            write_file(folder / name, content)
+
+
+def bundled_rigs() -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED_RIGS.glob("*/rig.toml"))
+
+
+def _parse(files: dict[str, bytes]) -> Rig:
+    for name in files:
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name:
+            raise ValueError(f"the file {name!r} lies outside its folder")
+    if "model.xml" not in files:
+        raise KeyError("model.xml")
+    table = tomllib.loads(files["rig.toml"].decode("utf-8-sig"))
+    if (version := table["format_version"]) > FORMAT_VERSION:
+        raise RigError(
+            f"This rig has format {version}, from a newer Gaitwright. Update Gaitwright."
+        )
+    parts = {role: str(body) for role, body in table["parts"].items()}
+    if unknown := sorted(set(parts) - set(PARTS)):
+        raise ValueError(f"[parts] has the unknown role {unknown[0]!r}")
+    if missing := [role for role in REQUIRED_PARTS if role not in parts]:
+        raise ValueError(f"[parts] lacks {', '.join(missing)}")
+    ranges = np.array([table["commands"][axis] for axis in COMMAND_AXES], dtype=float)
+    if ranges.shape != (3, 2) or not (ranges[:, 0] <= 0).all() or not (ranges[:, 1] > 0).all():
+        raise ValueError("each range in [commands] must be [least, most], around 0")
+    return Rig(
+        name=str(table["name"]),
+        files=files,
+        parts=parts,
+        stance={joint: float(angle) for joint, angle in table.get("stance", {}).items()},
+        speed_limits={joint: float(top) for joint, top in table.get("speed_limits", {}).items()},
+        command_range=ranges,
+    )

@@ -1,0 +1,1 @@
+"""Validation in plain MuJoCo, and the figures of a finished gait."""

@@ -1,0 +1,1 @@
+"""Motions as files and pictures for other tools."""

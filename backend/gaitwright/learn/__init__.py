@@ -1,0 +1,1 @@
+"""PPO with an adversarial motion prior, and its recipes."""

@@ -1,0 +1,1 @@
+"""Reading, retargeting, editing and generating motions."""

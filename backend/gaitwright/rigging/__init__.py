@@ -1,0 +1,1 @@
+"""From a rig's files to the models that MuJoCo, Blender and the renderer use."""

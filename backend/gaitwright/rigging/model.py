@@ -1,0 +1,123 @@
+"""Compile a rig with MuJoCo, check it, and read its figure."""
+
+import functools
+import itertools
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from gaitwright.core import quaternions
+from gaitwright.core.arrays import Array
+from gaitwright.core.errors import RigError
+from gaitwright.core.figure import Figure
+from gaitwright.core.parts import LEG, SIDES
+from gaitwright.core.rig import Rig
+
+
+def rig_spec(rig: Rig) -> mujoco.MjSpec:
+    """A fresh, editable copy of the rig's MJCF."""
+    includes = {name: content for name, content in rig.files.items() if name.endswith(".xml")}
+    assets = {name: content for name, content in rig.files.items() if name not in includes}
+    text = includes.pop("model.xml").decode("utf-8-sig")
+    return mujoco.MjSpec.from_string(text, include=includes, assets=assets)
+
+
+@functools.lru_cache(maxsize=4)
+def rig_model(rig: Rig) -> mujoco.MjModel:
+    """The rig alone, with no floor. It is shared: do not change it."""
+    try:
+        model = rig_spec(rig).compile()
+    except ValueError as error:
+        cause = " ".join(str(error).split())
+        raise _broken(rig, f"MuJoCo cannot load it ({cause})") from error
+    _check(rig, model)
+    return model
+
+
+def shells(model: mujoco.MjModel, body: int | None = None) -> Array:
+    """The ids of the collision shapes: all, or those of one MuJoCo body."""
+    colliding = (model.geom_contype | model.geom_conaffinity) != 0
+    owned = model.geom_bodyid > 0 if body is None else model.geom_bodyid == body
+    return np.flatnonzero(colliding & owned)
+
+
+@functools.lru_cache(maxsize=4)
+def rig_figure(rig: Rig) -> Figure:
+    """Body i and joint j of the figure are body i + 1 and joint j + 1 in MuJoCo."""
+    model = rig_model(rig)
+    joint_names = tuple(model.joint(joint).name for joint in range(1, model.njnt))
+    stance = np.array([rig.stance.get(name, 0.0) for name in joint_names])
+    parts = {role: model.body(name).id - 1 for role, name in rig.parts.items()}
+    data = mujoco.MjData(model)
+    data.qpos = np.concatenate([np.zeros(3), quaternions.IDENTITY, stance])
+    mujoco.mj_kinematics(model, data)
+
+    figure = Figure(
+        body_names=tuple(model.body(body).name for body in range(1, model.nbody)),
+        parents=model.body_parentid[1:] - 1,
+        body_pos=model.body_pos[1:].copy(),
+        body_quat=model.body_quat[1:].copy(),
+        masses=model.body_mass[1:].copy(),
+        mass_centres=model.body_ipos[1:].copy(),
+        joint_names=joint_names,
+        joint_bodies=model.jnt_bodyid[1:] - 1,
+        joint_axes=model.jnt_axis[1:].copy(),
+        joint_anchors=model.jnt_pos[1:].copy(),
+        joint_range=np.where(model.jnt_limited[1:, None], model.jnt_range[1:], [-np.pi, np.pi]),
+        speed_limits=np.array([rig.speed_limits.get(name, np.inf) for name in joint_names]),
+        torque_limits=np.where(
+            model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf
+        ),
+        parts=parts,
+        sole_corners=np.array([_sole(model, data, parts[f"{side}_foot"] + 1) for side in SIDES]),
+        stance=stance,
+        stance_height=0.0,
+        leg_length=0.0,
+    )
+    floor = float(figure.soles(data.xpos[1:], data.xquat[1:])[..., 2].min())
+    leg = data.xpos[[parts[f"left_{part}"] + 1 for part in LEG]]
+    leg_length = np.linalg.norm(np.diff(leg, axis=0), axis=1).sum() + leg[-1, 2] - floor
+    return replace(figure, stance_height=-floor, leg_length=float(leg_length))
+
+
+def _sole(model: mujoco.MjModel, data: mujoco.MjData, foot: int) -> Array:
+    """The underside of the box around a standing foot's shells, in the foot's frame."""
+    signs = np.array(list(itertools.product((-1, 1), repeat=3)))
+    corners = np.concatenate(
+        [
+            data.geom_xpos[geom]
+            + (model.geom_aabb[geom, :3] + signs * model.geom_aabb[geom, 3:])
+            @ data.geom_xmat[geom].reshape(3, 3).T
+            for geom in shells(model, foot)
+        ]
+    )
+    (back, right, bottom), (front, left, _) = corners.min(axis=0), corners.max(axis=0)
+    sole = [[x, y, bottom] for x, y in ((front, left), (back, left), (back, right), (front, right))]
+    return (np.array(sole) - data.xpos[foot]) @ data.xmat[foot].reshape(3, 3)
+
+
+def _check(rig: Rig, model: mujoco.MjModel) -> None:
+    kinds = mujoco.mjtJoint
+    if model.njnt < 2 or model.jnt_type[0] != kinds.mjJNT_FREE or model.jnt_bodyid[0] != 1:
+        raise _broken(rig, "its first body must have the free joint")
+    if (model.jnt_type[1:] != kinds.mjJNT_HINGE).any() or model.body_jntnum.max() > 1:
+        raise _broken(rig, "every other joint must be a hinge, one to a body")
+    if (model.body_rootid[1:] != 1).any() or model.qpos0[7:].any():
+        raise _broken(rig, "it must hold one character, with no `ref` on its joints")
+    driven = model.actuator_trnid[:, 0].tolist() == list(range(1, model.njnt))
+    if not driven or (model.actuator_biasprm[:, 1] >= 0).any():
+        raise _broken(rig, "each hinge needs one position actuator, in the order of the joints")
+    for role, name in rig.parts.items():
+        body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
+        if body < 1:
+            raise _broken(rig, f"it has no body {name!r}, which rig.toml names as {role}")
+        if role.endswith("foot") and not len(shells(model, body)):
+            raise _broken(rig, f"the foot {name!r} has no collision shape")
+    for name in (*rig.stance, *rig.speed_limits):
+        if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name) < 1:
+            raise _broken(rig, f"it has no joint {name!r}, which rig.toml names")
+
+
+def _broken(rig: Rig, cause: str) -> RigError:
+    return RigError(f"The model of rig {rig.name!r} cannot be used: {cause}. Correct model.xml.")

@@ -1,0 +1,1 @@
+"""The walking task on torch tensors: guide, controller, rewards and randomisation."""

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from gaitwright.core.rig import Rig
+from gaitwright.rigging.model import rig_figure
+
+settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("quick")
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("needs the real mocap in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def mascot():
+    return Rig.load("mascot")
+
+
+@pytest.fixture(scope="session")
+def figure(mascot):
+    return rig_figure(mascot)
