@@ -1,0 +1,146 @@
+"""A lit stage with a chequered floor, and a camera that follows an actor across it."""
+
+import functools
+
+import numpy as np
+from PIL import Image, ImageFilter
+from scipy.ndimage import gaussian_filter1d
+
+from gaitwright.core import quaternions
+from gaitwright.core.arrays import Array
+from gaitwright.core.errors import OutputError
+from gaitwright.core.motion import FPS
+from gaitwright.export import raster
+from gaitwright.export.actors import Actor
+
+# Degrees from straight ahead of the character, toward its left. From its right it walks rightward.
+VIEWS = {"side": -90.0, "front": 0.0, "three-quarter": -42.0}
+BACKDROP = (244, 245, 248)
+
+_FLOOR_COLOUR = (214, 219, 228)
+_SHADOW_COLOUR = (96, 106, 132)
+_FLOOR_TONES = 12
+_TILE = 0.25  # metres
+_SUPERSAMPLING = 2
+_FOLLOW_SECONDS = 0.6
+# The camera, in heights of the character.
+_DISTANCE = 4.0
+_AIM_HEIGHT = 0.45
+_FIELD = 1.27
+_ELEVATION = np.radians(11)
+# Toward the lamp: right, up and toward the camera.
+_LAMP = quaternions.normalise(np.array([0.4, 0.7, 0.6]))
+_GLINT = quaternions.normalise(_LAMP + np.array([0.0, 0.0, 1.0]))
+
+
+class Stage:
+    """Draws the frames of one actor, `size` pixels wide and high, with room for `tall` metres."""
+
+    def __init__(self, actor: Actor, view: str, size: tuple[int, int], tall: float) -> None:
+        if view not in VIEWS:
+            raise OutputError(f"There is no view {view!r}. Choose one of {', '.join(VIEWS)}.")
+        self.actor, self.size, self.tall = actor, size, tall
+        # The camera glides, so that sway and twist show as the actor's own.
+        self.track = _glide(actor.pos[:, 0]) * [1.0, 1.0, 0.0]
+        self.turns = quaternions.to_matrix(
+            quaternions.from_yaw(_glide(actor.heading) + np.radians(VIEWS[view]))
+        )
+        # Stage coordinates have their origin under the actor, and the camera on the side of +X.
+        cos, sin = np.cos(_ELEVATION), np.sin(_ELEVATION)
+        self.axes = np.array([[0.0, 1.0, 0.0], [-sin, 0.0, cos], [cos, 0.0, sin]])
+        self.eye = tall * (np.array([0.0, 0.0, _AIM_HEIGHT]) + _DISTANCE * self.axes[2])
+        self.focal = size[1] * _DISTANCE / _FIELD
+
+        across, down = np.meshgrid(*(np.arange(n) + 0.5 - n / 2 for n in size))
+        rays = np.stack([across, -down, np.full_like(down, -self.focal)], axis=-1) @ self.axes
+        self.ground = self.eye + rays * self.eye[2] / np.maximum(-rays[..., 2:], 1e-3)
+        self.footprint = np.gradient(self.ground, axis=(0, 1))
+        self.haze = np.clip(1.5 + self.ground[..., 0] / (1.3 * tall), 0, 1)
+        self.near_rows = slice(int(np.argmax(self.haze.any(axis=1))), None)
+
+    def draw(self, frame: int) -> Image.Image:
+        turn, actor = self.turns[frame], self.actor
+        vertices, normals = actor.costume.posed(actor.pos[frame], actor.quat[frame])
+        vertices = (vertices - self.track[frame]) @ turn
+        picture = self._floor(frame, self._shadow(vertices))
+        character = self._character(vertices, normals @ turn @ self.axes.T)
+        picture.paste(character, mask=character)
+        return picture
+
+    def _project(self, points: Array, zoom: int = 1) -> Array:
+        """Pixel x, pixel y and nearness of points on the stage."""
+        right, up, toward = ((points - self.eye) @ self.axes.T).T
+        nearness = self.tall / np.maximum(-toward, self.tall)
+        magnify = nearness * self.focal / self.tall
+        x, y = self.size[0] / 2 + right * magnify, self.size[1] / 2 - up * magnify
+        return np.stack([zoom * x, zoom * y, nearness], axis=1)
+
+    def _floor(self, frame: int, shadow: Array) -> Image.Image:
+        rows, turn = self.near_rows, self.turns[frame].T[:, :2] / _TILE
+        tiles = self.ground[rows] @ turn + self.track[frame, :2] / _TILE
+        blur = sum(np.abs(each[rows] @ turn) for each in self.footprint) + 1e-6
+        # A square wave averaged over each pixel is the slope of a triangle wave across it.
+        before, after = (np.abs((tiles + half) % 2 - 1) for half in (-blur / 2, blur / 2))
+        waves = (after - before) / blur
+        shade = self.haze[rows] * (0.65 + 0.35 * waves[..., 0] * waves[..., 1])
+        # Few, flat tones are what keeps a GIF small.
+        shade = np.round(shade * _FLOOR_TONES)[..., None] / _FLOOR_TONES
+        pixels = np.full((self.size[1], self.size[0], 3), BACKDROP, dtype=np.float32)
+        pixels[rows] += shade * np.subtract(_FLOOR_COLOUR, BACKDROP)
+        pixels[rows] += 0.38 * shadow[rows, :, None] * (np.array(_SHADOW_COLOUR) - pixels[rows])
+        return Image.fromarray(pixels.astype(np.uint8))
+
+    def _shadow(self, vertices: Array) -> Array:
+        """(height, width) in 0..1, from a sun nearly overhead, so that a lifted foot shows."""
+        corners = self._project(vertices - vertices[:, 2:] * [0.2, 0.15, 1.0])
+        corners = corners[self.actor.costume.faces]
+        mask = raster.coverage(corners[raster.signed_areas(corners) < 0], *self.size)
+        soft = Image.fromarray(mask.astype(np.uint8) * 255).filter(ImageFilter.BoxBlur(1))
+        return np.asarray(soft) / 255
+
+    def _character(self, vertices: Array, normals: Array) -> Image.Image:
+        """RGBA. `normals` are in the camera's frame."""
+        costume = self.actor.costume
+        width, height = (_SUPERSAMPLING * n for n in self.size)
+        corners = self._project(vertices, _SUPERSAMPLING)[costume.faces]
+        facing = np.flatnonzero(raster.signed_areas(corners) < -1e-6)
+        corners = corners[facing]
+        nearest = raster.rasterise(corners, width, height)
+        row, column = np.nonzero(nearest >= 0)
+        face = nearest[row, column]
+
+        def blended(values: Array) -> Array:
+            along_x, along_y, at_origin = raster.gradients(corners, values)
+            return along_x[face] * column + along_y[face] * row + at_origin[face]
+
+        light = 0.52 + 0.08 * normals[:, 1] + 0.5 * np.clip((normals @ _LAMP + 0.25) / 1.25, 0, 1)
+        glint = np.clip(blended((normals @ _GLINT)[costume.faces[facing]]), 0.5, 1)
+        light = blended(light[costume.faces[facing]])
+
+        # Ink where the surface ends or passes in front of another, to part limb from limb.
+        depth = np.full((height + 2, width + 2), 2 * _DISTANCE, dtype=np.float32)
+        own = 1 / blended(corners[..., 2])
+        depth[row + 1, column + 1] = own
+        beside = [depth[row + i, column + j] for i, j in ((0, 1), (2, 1), (1, 0), (1, 2))]
+        light[functools.reduce(np.maximum, beside) > own + 0.025] *= 0.4
+
+        colours = costume.colours[facing][face] * light[:, None] + 0.16 * glint[:, None] ** 40
+        pixels = np.zeros((height, width, 4), dtype=np.uint8)
+        pixels[row, column, :3] = 255 * np.clip(colours, 0, 1)
+        pixels[row, column, 3] = 255
+        return Image.fromarray(pixels).reduce(_SUPERSAMPLING)
+
+
+def _glide(values: Array) -> Array:
+    """Smoothed along the first axis. Steady travel stays steady up to both ends."""
+    if len(values) < 2:
+        return values
+    reach = round(4 * _FOLLOW_SECONDS * FPS)
+    window = min(len(values), reach)
+    beyond = np.arange(1, reach + 1)
+    ends = []
+    for edge, frames in ((values[:window], -beyond[::-1]), (values[-window:], window - 1 + beyond)):
+        slope, level = np.polyfit(np.arange(window), edge, 1)
+        ends.append(np.multiply.outer(frames, slope) + level)
+    padded = np.concatenate([ends[0], values, ends[1]])
+    return gaussian_filter1d(padded, _FOLLOW_SECONDS * FPS, axis=0)[reach:-reach]
