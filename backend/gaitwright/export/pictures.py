@@ -18,7 +18,7 @@ from gaitwright.rigging.model import rig_figure
 
 MAX_GIF_SECONDS = 60.0
 _GIF_FRAME_STEP = 2
-_GIF_COLOURS = 96
+_GIF_COLOURS = 64
 _LABEL_HEIGHT = 24
 # Played beyond a loop's last picture, for the camera to settle on.
 _RUN_OUT_SECONDS = 3.0
@@ -54,7 +54,7 @@ def filmstrip(
             sheet.paste(stages[label].draw(frame), (column * size[0], top + _LABEL_HEIGHT))
             corner = (column * size[0] + 4, top + _LABEL_HEIGHT + height - 14)
             _write(sheet, corner, f"{frame / FPS:.2f} s", 10)
-        _write(sheet, (8, top + 6), label, 16)
+        _write(sheet, (8, top + 3), label, 16)
     return sheet
 
 
@@ -83,7 +83,7 @@ def side_by_side(
     stages = _stages(shots, view, size)
     blank = Image.new("RGB", (len(shots) * size[0], height + _LABEL_HEIGHT), BACKDROP)
     for panel, label in enumerate(shots):
-        _write(blank, (panel * size[0] + 8, 6), label, 16)
+        _write(blank, (panel * size[0] + 8, 3), label, 16)
 
     def picture(index: int) -> Image.Image:
         sheet = blank.copy()
@@ -93,7 +93,7 @@ def side_by_side(
 
     # One palette for all frames, and no dithering: either would flicker and double the file.
     samples = np.concatenate([picture(index) for index in _some(np.arange(len(wanted)), 4)])
-    palette = Image.fromarray(samples).quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    palette = _palette(samples)
     first, *rest = (
         picture(index).quantize(palette=palette, dither=Image.Dither.NONE)
         for index in range(len(wanted))
@@ -102,6 +102,13 @@ def side_by_side(
     duration = 1000 * _GIF_FRAME_STEP // FPS
     first.save(buffer, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
     return buffer.getvalue()
+
+
+def _palette(pixels: Array) -> Image.Image:
+    """Common colours count for more, but not so much that the backdrop crowds out the eyes."""
+    colours, counts = np.unique(pixels.reshape(-1, 3), axis=0, return_counts=True)
+    weighted = np.repeat(colours, np.sqrt(counts).astype(int), axis=0)
+    return Image.fromarray(weighted[None]).quantize(_GIF_COLOURS, Image.Quantize.MEDIANCUT, 3)
 
 
 def _loops(played: Motion | Performance) -> bool:

@@ -19,9 +19,9 @@ BACKDROP = (244, 245, 248)
 
 _FLOOR_COLOUR = (214, 219, 228)
 _SHADOW_COLOUR = (96, 106, 132)
-_FLOOR_TONES = 12
+_FLOOR_TONES = 7
 _TILE = 0.25  # metres
-_SUPERSAMPLING = 2
+_SUPERSAMPLING = 3
 _FOLLOW_SECONDS = 0.6
 # The camera, in heights of the character.
 _DISTANCE = 4.0
@@ -113,7 +113,7 @@ class Stage:
             along_x, along_y, at_origin = raster.gradients(corners, values)
             return along_x[face] * column + along_y[face] * row + at_origin[face]
 
-        light = 0.52 + 0.08 * normals[:, 1] + 0.5 * np.clip((normals @ _LAMP + 0.25) / 1.25, 0, 1)
+        light = 0.62 + 0.06 * normals[:, 1] + 0.38 * np.clip((normals @ _LAMP + 0.25) / 1.25, 0, 1)
         glint = np.clip(blended((normals @ _GLINT)[costume.faces[facing]]), 0.5, 1)
         light = blended(light[costume.faces[facing]])
 
@@ -122,7 +122,7 @@ class Stage:
         own = 1 / blended(corners[..., 2])
         depth[row + 1, column + 1] = own
         beside = [depth[row + i, column + j] for i, j in ((0, 1), (2, 1), (1, 0), (1, 2))]
-        light[functools.reduce(np.maximum, beside) > own + 0.025] *= 0.4
+        light[functools.reduce(np.maximum, beside) > own + 0.025] *= 0.3
 
         colours = costume.colours[facing][face] * light[:, None] + 0.16 * glint[:, None] ** 40
         pixels = np.zeros((height, width, 4), dtype=np.uint8)

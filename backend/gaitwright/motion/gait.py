@@ -36,11 +36,11 @@ class Gait(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     # Metres that the hips rise and fall with each step.
     bounce: Annotated[float, Meta(ge=0, le=0.1)] = 0.014
     # Hip raised over the standing leg.
-    hip_sway: _Tilt = 1.5
+    hip_sway: _Tilt = 1
     # Hip brought forward with its leg.
     hip_twist: _Tilt = 3
     # Shoulder dropped toward the standing leg.
-    shoulder_roll: _Tilt = 2
+    shoulder_roll: _Tilt = 3
     # Shoulder brought forward against its leg.
     shoulder_twist: _Swing = 3
     # Trunk leaning forward. Below 0 it leans back.

@@ -16,12 +16,14 @@ from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
 
 STANDING_SECONDS = 3.0
 _TIMESTEP = 0.002
+# A policy balances on soft servos. What no policy makes up for shows with servos this much stiffer.
+_BRACED = 5.0
 _FALLEN_TILT = np.radians(25)
 _FALLEN_HEIGHT = 0.8  # of the standing height
 
 
 def check_rig(rig: Rig) -> dict[str, Any]:
-    """A rig's figures (kg, m, s), its `problems` in plain words, and `ok` if there are none."""
+    """A rig's figures (kg, m, s), `problems` and `notes` in plain words; `ok` if no problem."""
     figure = rig_figure(rig)
     pos, quat = (each[0] for each in figure.play(figure.standing()))
     height = max(
@@ -33,7 +35,7 @@ def check_rig(rig: Rig) -> dict[str, Any]:
         for pair, depth in shell_overlaps(rig, figure.stance[None]).items()
         if depth > ALLOWED_OVERLAP * figure.scale
     }
-    stood = _seconds_standing(rig, figure)
+    stood = _seconds_standing(rig, figure, 1.0)
 
     problems = list(_stance_problems(figure))
     problems += [
@@ -41,15 +43,21 @@ def check_rig(rig: Rig) -> dict[str, Any]:
         "Shrink one, change the stance, or exclude the pair in model.xml."
         for (first, second), depth in overlaps.items()
     ]
+    notes = []
     if stood < STANDING_SECONDS:
-        problems.append(
-            f"Holding its stance, it falls after {stood:.1f} s. Make its leg motors stiffer or "
-            "stronger, or bring its weight over the middle of its feet."
-        )
+        falls = f"With its servos only holding the stance, it falls after {stood:.1f} s"
+        if _seconds_standing(rig, figure, _BRACED) < STANDING_SECONDS:
+            problems.append(
+                f"{falls}, and stiffer servos do not help. Make its leg motors stronger, "
+                "or bring its weight over the middle of its feet."
+            )
+        else:
+            notes.append(f"{falls}. Its motors are strong enough, so it can learn to balance.")
     return {
         "name": rig.name,
         "ok": not problems,
         "problems": problems,
+        "notes": notes,
         "mass": float(figure.masses.sum()),
         "height": float(height),
         "leg_length": figure.leg_length,
@@ -83,13 +91,15 @@ def _stance_problems(figure: Figure) -> Iterator[str]:
         )
 
 
-def _seconds_standing(rig: Rig, figure: Figure) -> float:
+def _seconds_standing(rig: Rig, figure: Figure, stiffen: float) -> float:
     """How long the servos alone keep it up, to at most `STANDING_SECONDS`."""
     spec = rig_spec(rig)
     add_floor(spec)
     spec.option.timestep = _TIMESTEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     model = spec.compile()
+    model.actuator_gainprm[:, 0] *= stiffen
+    model.actuator_biasprm[:, 1:3] *= [stiffen, np.sqrt(stiffen)]
     data = mujoco.MjData(model)
     data.qpos = np.concatenate([[0, 0, figure.stance_height], quaternions.IDENTITY, figure.stance])
     data.ctrl = figure.stance
