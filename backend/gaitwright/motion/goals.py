@@ -1,0 +1,138 @@
+"""A performance scaled to a rig: where its feet go, and how its trunk and limbs point."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaitwright.core import footwork, quaternions
+from gaitwright.core.arrays import Array
+from gaitwright.core.motion import FPS
+from gaitwright.core.parts import SIDES
+from gaitwright.motion import footsteps, signals
+from gaitwright.motion.anatomy import BONES, FORWARD, LEFT, UP, Anatomy
+from gaitwright.motion.contacts import BALL, Contacts
+from gaitwright.motion.flight import GRAVITY
+from gaitwright.motion.footsteps import Feet
+from gaitwright.motion.performance import Performance
+
+LONGEST_LEG = 0.992  # of its full length: a knee that locks straight pops
+MOST_TWIST = np.radians(25)  # of a trunk in one piece, away from where the legs face
+MOST_SOLE_TILT = np.radians(15)  # of a planted foot that still counts as flat
+
+
+@dataclass(frozen=True, eq=False)
+class Goals:
+    vectors: dict[str, Array]  # (T, 3), by the names of `Anatomy`; the others are left free
+    feet: Feet
+
+
+def bone_directions(performance: Performance) -> dict[str, Array]:
+    """(T, 3) unit vectors along each of the performer's `BONES`."""
+    directions = {}
+    for bone, end in BONES.items():
+        if bone in performance.pos and end in performance.pos:
+            along = performance.pos[end] - performance.pos[bone]
+            directions[bone] = along / np.maximum(np.linalg.norm(along, axis=1)[:, None], 1e-9)
+    return directions
+
+
+def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goals:
+    trunk = _trunk(performance, anatomy.waist_axes())
+    vectors = {
+        bone: direction * anatomy.lengths[bone]
+        for bone, direction in bone_directions(performance).items()
+        if bone in anatomy.names
+    }
+    for part, quat in trunk.items():
+        if part in anatomy.figure.parts:
+            vectors[f"{part}_forward"] = quaternions.rotate(quat, FORWARD)
+            vectors[f"{part}_up"] = quaternions.rotate(quat, UP)
+
+    heading = signals.gaussian(_yaw(performance.quat["pelvis"]), 10, keep_trend=True)
+    scaled = _scaled_feet(performance, contacts, anatomy)
+    # Legs keep their slant under hips of another width.
+    hips = np.linalg.norm(performance.pos["left_thigh"] - performance.pos["right_thigh"], axis=1)
+    width = np.linalg.norm(anatomy.joints["left_foot"] - anatomy.joints["right_foot"])
+    left = quaternions.rotate(quaternions.from_yaw(heading), LEFT)
+    outward = (width - np.median(hips) * anatomy.leg) * left[:, None] * np.array([[0.5], [-0.5]])
+    feet = footsteps.widen(footsteps.hold_still(replace(scaled, pos=scaled.pos + outward)), heading)
+
+    centre = performance.pos["pelvis"] * anatomy.leg + _follow(scaled, feet, anatomy)
+    centre[:, 2] -= _overreach(centre, trunk["pelvis"], feet, anatomy)
+    return Goals({"hips": centre, **vectors}, feet)
+
+
+def _yaw(quat: Array) -> Array:
+    """The heading, from the left axis, which stays level in a deep bow."""
+    return footsteps.foot_angles(quat)[..., 0]
+
+
+def _trunk(performance: Performance, waist: Array) -> dict[str, Array]:
+    """Orientations of pelvis, chest and head for a rig whose waist has only the axes `waist`.
+
+    Hips and shoulders turn against each other, so their mean would show neither. Without the
+    joints, the trunk sways with the hips, twists with the shoulders and leans as the whole spine.
+    """
+    pelvis, chest = performance.quat["pelvis"], performance.quat["chest"]
+    bend = quaternions.to_euler(quaternions.multiply(quaternions.inverse(pelvis), chest))
+    bend[:, 2] = MOST_TWIST * np.tanh(bend[:, 2] / MOST_TWIST)
+    sway = bend[:, 0] - signals.gaussian(bend[:, 0], 25)
+    bend[:, 0] = 0.6 * bend[:, 0] - 0.25 * sway
+    bend[:, 1] *= 0.6
+    whole = quaternions.multiply(pelvis, quaternions.from_euler(bend * ~waist))
+    free = quaternions.to_euler(quaternions.multiply(quaternions.inverse(whole), chest)) * waist
+    return {
+        "pelvis": whole,
+        "chest": quaternions.multiply(whole, quaternions.from_euler(free)),
+        "head": performance.quat["head"],
+    }
+
+
+def _scaled_feet(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Feet:
+    pos = np.stack([performance.pos[f"{side}_foot"] for side in SIDES], axis=1) * anatomy.leg
+    quat = np.stack([performance.quat[f"{side}_foot"] for side in SIDES], axis=1)
+    feet = Feet.of(anatomy, pos, quat, contacts.planted, contacts.dragged)
+    yaw, roll, pitch = np.moveaxis(feet.angles, -1, 0)
+    for foot in range(2):
+        planted = feet.planted[:, foot]
+        pitch[:, foot] -= _flat_pitch(pitch[:, foot], planted)
+        roll[:, foot] -= signals.bridge(roll[:, foot], planted)
+    # A longer foot needs less pitch to raise its ankle as far.
+    pitch *= np.minimum(1.0, BALL * anatomy.leg / feet.outline[:, 0, 0].clip(1e-6))
+    return replace(feet, angles=np.stack([yaw, roll, pitch], axis=-1))
+
+
+def _flat_pitch(pitch: Array, planted: Array) -> Array:
+    """(T,) the pitch that the source shows for a flat foot, which drifts from step to step."""
+    stillness = 1 / (np.abs(np.gradient(signals.gaussian(pitch, 2))) * FPS + 0.1) ** 2
+    flat, known = np.zeros_like(pitch), np.zeros_like(planted)
+    for start, end in footwork.spans(planted):
+        level = np.average(pitch[start:end], weights=stillness[start:end])
+        flat[start:end] = level
+        known[start:end] = abs(level) < MOST_SOLE_TILT and end - start >= 8
+    return signals.bridge(flat, known)
+
+
+def _follow(source: Feet, feet: Feet, anatomy: Anatomy) -> Array:
+    """(T, 3) how far the body moves to stay over feet that were moved."""
+    bearing = feet.planted[..., None]
+    moved = ((feet.pos - source.pos) * bearing).sum(axis=1) / bearing.sum(axis=1).clip(1)
+    moved = signals.bridge(moved, feet.planted.any(axis=1), bend=0)
+    # A wider track needs a wider sway, or physics could not follow it.
+    across = signals.pendulum(moved[:, :2], FPS * np.sqrt(anatomy.figure.stance_height / GRAVITY))
+    return np.column_stack([across, signals.gaussian(moved[:, 2], 10)])
+
+
+def _overreach(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
+    """(T,) how far the hips must come down for the legs to reach the floor."""
+    offsets = np.array([anatomy.joints[f"{side}_thigh"] for side in SIDES])
+    hips = centre[:, None] + quaternions.rotate(pelvis[:, None], offsets - anatomy.standing["hips"])
+    leg = hips - feet.pos
+    reach = LONGEST_LEG * anatomy.leg
+    highest = np.sqrt(np.maximum(reach**2 - (leg[..., :2] ** 2).sum(axis=-1), reach**2 / 4))
+    excess = np.where(signals.dilate(feet.grounded, 2), leg[..., 2] - highest, 0).max(axis=1)
+    # Most of it is taken out slowly, so that the source's bounce stays.
+    slow = signals.gaussian(signals.dilate(np.maximum(excess, 0), 15), 15) / 2
+    return slow + signals.envelope(excess - slow, 3.0)
