@@ -44,6 +44,11 @@ def refuse_existing(path: Path) -> None:
         raise OutputError(f"{path} already exists. Choose another name, or remove it first.")
 
 
+def refuse_filled(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise OutputError(f"{folder} already holds something. Choose a new or empty folder.")
+
+
 def pack_arrays(arrays: Mapping[str, Any]) -> bytes:
     """The content of an .npz file without pickles."""
     buffer = io.BytesIO()

@@ -1,0 +1,73 @@
+"""Survival and obedience under random physics, commands and pushes."""
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+
+from gaitwright.core.arrays import Array
+from gaitwright.core.motion import FPS
+from gaitwright.core.rig import Rig
+from gaitwright.evaluate.findings import Finding, Findings, at_least, at_most
+from gaitwright.evaluate.stage import Stage, Take
+from gaitwright.rigging.model import rig_figure
+from gaitwright.task.conditions import Conditions
+from gaitwright.task.controller import Controller
+from gaitwright.task.travel import twists
+
+EPISODE_SECONDS = 20
+SETTLING_SECONDS = 2  # after a change of command
+ON_PACE = 0.15  # m/s
+SEED = 2**31  # training seeds stay below this
+
+
+def randomised_findings(rig: Rig, controller: Controller, episodes: int) -> Findings:
+    """The same episodes run twice: with their pushes, and without."""
+    scale = rig_figure(rig).scale
+    conditions = Conditions(push_speed=Conditions.push_speed * scale)
+    random = torch.Generator().manual_seed(SEED)
+    frames, hold = EPISODE_SECONDS * FPS, round(conditions.command_seconds * FPS)
+    physics = conditions.draw_physics(episodes, random)
+    commands = conditions.draw_commands(controller.command_range, frames // hold * episodes, random)
+    commands = commands.unflatten(0, (-1, episodes))
+    pushes = torch.zeros(frames, episodes, 6)
+    interval = round(conditions.push_seconds * FPS)
+    for frame in range(interval, frames, interval):
+        pushes[frame] = conditions.draw_pushes(episodes, random)
+    pushed, calm = (
+        Stage(rig, controller, episodes, physics).play(commands.repeat_interleave(hold, 0), each)
+        for each in (pushes, None)
+    )
+
+    errors = _velocity_errors(calm, commands.numpy(), controller)
+    counted = errors[commands.numpy().any(axis=-1) & np.isfinite(errors).all(axis=-1)]
+    forward, sideways, turn = counted.mean(axis=0).tolist() if len(counted) else [None] * 3
+    on_pace = np.linalg.norm(errors[..., :2], axis=-1).mean(axis=0) <= ON_PACE * scale
+    return {
+        "survival": at_least(_percent(pushed.upright[-1]), 95, "%", "can be pushed over"),
+        "survival_without_pushes": at_least(
+            _percent(calm.upright[-1]), 99, "%", "sometimes falls by itself"
+        ),
+        "upright_and_on_pace": Finding(_percent(on_pace), "%"),
+        "obedience.forward": at_most(forward, 0.08 * scale, "m/s", "misses the speed asked for"),
+        "obedience.sideways": at_most(sideways, 0.08 * scale, "m/s", "strays sideways"),
+        "obedience.turn": at_most(turn, 0.06, "rad/s", "does not turn as asked"),
+    }
+
+
+def _percent(mask: Array) -> float:
+    return 100 * int(mask.sum()) / len(mask)
+
+
+def _velocity_errors(take: Take, commands: Array, controller: Controller) -> Array:
+    """The mean error on each axis for (changes, N, 3) commands; NaN from a fall on."""
+    hold = len(take.qpos) // len(commands)
+    errors = np.full(commands.shape, np.nan)
+    for episode in range(commands.shape[1]):
+        velocity = twists(take.motion(episode))
+        for change, command in enumerate(commands[:, episode]):
+            if take.upright[(change + 1) * hold - 1, episode]:
+                settled = velocity[change * hold + SETTLING_SECONDS * FPS : (change + 1) * hold]
+                cycle = min(controller.cycle_frames(command), len(settled))
+                means = sliding_window_view(settled, cycle, axis=0).mean(axis=-1)
+                errors[change, episode] = np.abs(means - command).mean(axis=0)
+    return errors

@@ -1,0 +1,99 @@
+"""Characters under a controller in validation physics: 2 ms steps, all shells colliding."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gaitwright.core import quaternions
+from gaitwright.core.arrays import Array
+from gaitwright.core.motion import Motion
+from gaitwright.core.rig import Rig
+from gaitwright.rigging.model import rig_figure
+from gaitwright.sim.batch import Physics, Simulations
+from gaitwright.sim.scene import validation_model
+from gaitwright.task import senses
+from gaitwright.task.controller import COMMAND_WIDTH, Controller
+
+_model = functools.lru_cache(maxsize=2)(validation_model)
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """T frames of N characters. One that has fallen holds its last pose."""
+
+    joint_names: tuple[str, ...]
+    qpos: Array  # (T, N, 7 + J) at the start of each frame
+    upright: Array  # (T, N) bool, at the end of each frame
+    contacts: Array  # (T, N, 2) bool
+    torques: Array  # (T, N, J) the largest within the frame
+    foot_forces: Array  # (T, N, 2) the largest within the frame
+    scraping: Array  # (T, N) bool: a shell other than a foot is on the floor
+
+    def motion(self, character: int = 0) -> Motion:
+        qpos = self.qpos[:, character]
+        root_quat = quaternions.continuous(qpos[:, 3:7])
+        contacts = self.contacts[:, character]
+        return Motion(self.joint_names, qpos[:, :3], root_quat, qpos[:, 7:], contacts)
+
+
+class Stage:
+    """`count` characters, standing at the origin to begin with."""
+
+    def __init__(
+        self, rig: Rig, controller: Controller, count: int = 1, physics: Physics | None = None
+    ) -> None:
+        self.controller = controller
+        self._figure = rig_figure(rig)
+        self._sims = Simulations(_model(rig), count, torch.get_num_threads(), physics)
+        self.stand_up()
+
+    def stand_up(self, nudges: Tensor | float = 0.0) -> None:
+        """Stand where they are, facing as they do; `nudges` (N, J) are added to the joints."""
+        sims, count = self._sims, len(self._sims.qpos)
+        heading = senses.sense(sims.qpos, sims.qvel)[1].numpy()
+        self._state = self.controller.initial_state(count)
+        cue = self.controller.cue(self._state)
+        qpos, qvel = senses.pose(cue.sensors, cue.height[:, 0])
+        qpos[:, :2] = sims.qpos[:, :2]
+        facing = quaternions.multiply(quaternions.from_yaw(heading), qpos[:, 3:7].numpy())
+        qpos[:, 3:7] = torch.from_numpy(facing)
+        qpos[:, 7:] += nudges
+        sims.reset(torch.arange(count), qpos, qvel)
+        self.upright = torch.ones(count, dtype=torch.bool)
+
+    @torch.no_grad()
+    def play(
+        self, velocities: Tensor, pushes: Tensor | None = None, *, freeze_fallen: bool = True
+    ) -> Take:
+        """Go on for T frames of (T, N, 3) commands and (T, N, 6) changes of root velocity."""
+        sims, (frames, count, _) = self._sims, velocities.shape
+        commands = torch.nn.functional.pad(velocities.float(), (0, COMMAND_WIDTH - 3))
+        qpos = np.empty((frames, *sims.qpos.shape))
+        upright = np.zeros((frames, count), dtype=bool)
+        torques = np.zeros((frames, count, len(self._figure.joint_names)), dtype=np.float32)
+        forces, touches = np.zeros((frames, count, 2)), np.zeros((frames, count, 3))
+        sensors, _ = senses.sense(sims.qpos, sims.qvel)
+        for frame in range(frames):
+            qpos[frame] = sims.qpos.numpy()
+            live = self.upright.nonzero()[:, 0] if freeze_fallen else torch.arange(count)
+            if not len(live):
+                qpos[frame:] = qpos[frame]
+                break
+            targets, self._state = self.controller(sensors, commands[frame], self._state)
+            if pushes is not None:
+                sims.qvel[:, :6] += pushes[frame]
+            records = sims.step(targets, live, ("actuator_force", "sensordata"))
+            rows, readings = live.numpy(), records["sensordata"]
+            torques[frame, rows] = np.abs(records["actuator_force"]).max(axis=1)
+            forces[frame, rows] = np.abs(readings[..., [2, 5]]).max(axis=1)
+            touches[frame, rows] = readings[:, :3, 6:].max(axis=1)
+            sensors, _ = senses.sense(sims.qpos, sims.qvel)
+            self.upright &= ~senses.has_fallen(sensors, sims.qpos[:, 2], self._figure.stance_height)
+            upright[frame] = self.upright.numpy()
+        scraping = touches[..., 2] > touches[..., :2].sum(axis=-1)
+        return Take(
+            self._figure.joint_names, qpos, upright, touches[..., :2] > 0, torques, forces, scraping
+        )

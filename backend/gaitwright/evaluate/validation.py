@@ -1,0 +1,20 @@
+"""Judge a controller: is this a finished gait?"""
+
+from typing import Any
+
+from gaitwright.core.motion import Motion
+from gaitwright.core.rig import Rig
+from gaitwright.evaluate.findings import to_report
+from gaitwright.evaluate.nominal import nominal_findings
+from gaitwright.evaluate.randomised import randomised_findings
+from gaitwright.task.controller import Controller
+
+EPISODES = 100
+
+
+def validate(
+    rig: Rig, controller: Controller, references: list[Motion], episodes: int = EPISODES
+) -> dict[str, Any]:
+    findings = randomised_findings(rig, controller, episodes)
+    findings |= nominal_findings(rig, controller, references)
+    return {**to_report(findings), "episodes": episodes}

@@ -1,0 +1,74 @@
+"""A rig on a floor: the exact physics of validation, and the quick physics of training."""
+
+import mujoco
+
+from gaitwright.core.parts import LEG, SIDES
+from gaitwright.core.rig import Rig
+from gaitwright.rigging.floor import add_floor
+from gaitwright.rigging.model import rig_figure, rig_spec
+
+VALIDATION_TIMESTEP = 0.002
+TRAINING_TIMESTEP = 0.01
+SOLE_SITES = [f"gaitwright/{side}_sole_{corner}" for side in SIDES for corner in range(4)]
+
+_FLOOR, _LEFT, _RIGHT = 1, 2, 4  # collision bits in training
+_FOUND, _FORCE = 1, 2  # what a contact sensor reports
+_NO_REDUCTION, _NET_FORCE = 0, 3
+
+
+def validation_model(rig: Rig) -> mujoco.MjModel:
+    """All shells collide.
+
+    The sensors are the floor's force on each foot (3 + 3), then the numbers of floor contacts
+    of the left foot, the right foot and the whole rig.
+    """
+    spec = _scene(rig, VALIDATION_TIMESTEP)
+    for sensor in spec.sensors:
+        spec.delete(sensor)
+    kinds = mujoco.mjtObj
+    feet = [{"reftype": kinds.mjOBJ_BODY, "refname": rig.parts[f"{side}_foot"]} for side in SIDES]
+    for settings, bodies in (([_FORCE, _NET_FORCE], feet), ([_FOUND, _NO_REDUCTION], [*feet, {}])):
+        for body in bodies:
+            spec.add_sensor(
+                type=mujoco.mjtSensor.mjSENS_CONTACT,
+                objtype=kinds.mjOBJ_GEOM,
+                objname="floor",
+                intprm=[*settings, 1],
+                **body,
+            )
+    return spec.compile()
+
+
+def training_model(rig: Rig) -> mujoco.MjModel:
+    """Only feet meet the floor, and only the legs meet each other: a fall ends an episode."""
+    spec = _scene(rig, TRAINING_TIMESTEP)
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
+    spec.option.solver = mujoco.mjtSolver.mjSOL_CG
+    spec.option.iterations = 6
+    spec.option.tolerance = 1e-4
+    bits = {"world": (_FLOOR, 0)}
+    for side, own, other in (("left", _LEFT, _RIGHT), ("right", _RIGHT, _LEFT)):
+        for part in LEG:
+            bits[rig.parts[f"{side}_{part}"]] = (own, other | (_FLOOR if part == "foot" else 0))
+    for pair in spec.pairs:
+        spec.delete(pair)
+    for geom in spec.geoms:
+        if geom.parent.name in bits and (geom.contype or geom.conaffinity):
+            geom.contype, geom.conaffinity = bits[geom.parent.name]
+        else:
+            spec.delete(geom)
+    return spec.compile()
+
+
+def _scene(rig: Rig, timestep: float) -> mujoco.MjSpec:
+    figure = rig_figure(rig)
+    spec = rig_spec(rig)
+    spec.option.timestep = timestep
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.compiler.discardvisual = True
+    add_floor(spec)
+    corners = figure.sole_corners.reshape(-1, 3)
+    for index, (name, corner) in enumerate(zip(SOLE_SITES, corners, strict=True)):
+        spec.body(figure.body_names[figure.feet[index // 4]]).add_site(name=name, pos=corner)
+    return spec

@@ -1,0 +1,159 @@
+"""The policy: (sensors, command, its own state) -> joint targets at 50 Hz.
+
+Training, the preview, validation and export all run this one module.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gaitwright.core.arrays import Array
+from gaitwright.core.errors import RunError
+from gaitwright.core.files import pack_arrays, unpack_arrays
+from gaitwright.core.motion import FPS
+from gaitwright.task import senses
+from gaitwright.task.guide import Cue, Guide
+from gaitwright.task.networks import Normaliser, perceptron
+
+FORMAT_VERSION = 1
+# Forward, sideways, turn, style, trigger. A policy of one style ignores the last two.
+COMMAND_WIDTH = 5
+
+_ACCELERATION = 1.0  # m/s and rad/s a second, toward a new command
+_WAKE_SECONDS = 0.3  # from standing to stepping and back
+_DRIFT_SECONDS = 0.6  # over which the velocity error is averaged
+_STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
+_RECOVERY_SECONDS = 0.5
+
+
+class State(NamedTuple):
+    """The controller's memory for N characters. All zeros is standing at rest."""
+
+    phase: Tensor  # (N, 1) in cycles from the left touchdown
+    activity: Tensor  # (N, 1) 0 stands, 1 walks
+    urge: Tensor  # (N, 1) seconds for which it will go on stepping
+    velocity: Tensor  # (N, 3) the command, eased in
+    drift: Tensor  # (N, 3) recent mean of the velocity error
+    action: Tensor  # (N, J) the last one
+
+
+class Controller(nn.Module):
+    """A network corrects the guide's joint targets so that the character keeps its balance."""
+
+    action_scale: Tensor  # (J,) radians per unit of action
+    command_range: Tensor  # (3, 2)
+    own_velocity: Tensor  # (3,)
+
+    def __init__(
+        self,
+        guide: Guide,
+        hidden: tuple[int, ...],
+        action_scale: Tensor,
+        command_range: Tensor,
+        own_velocity: Tensor,
+    ) -> None:
+        super().__init__()
+        self.guide = guide
+        self.hidden = hidden
+        self.register_buffer("action_scale", action_scale)
+        self.register_buffer("command_range", command_range)
+        self.register_buffer("own_velocity", own_velocity)
+        rest = self.initial_state(1)
+        cue = self.cue(rest)
+        width = self.observe(cue.sensors, rest, cue).shape[1]
+        self.normaliser = Normaliser(width)
+        self.actor = perceptron([width, *hidden, guide.joints], last_gain=0.01)
+
+    @property
+    def own_command(self) -> tuple[float, float, float]:
+        """The velocity of the clip that it learned."""
+        forward, sideways, turn = self.own_velocity.tolist()
+        return forward, sideways, turn
+
+    def cycle_frames(self, velocity: Array) -> int:
+        """The length of a gait cycle at a commanded velocity."""
+        one = self.action_scale.new_ones(1, 1)
+        cue = self.guide(0 * one, one.new_tensor(velocity[None]), one)
+        return round(FPS / float(cue.frequency))
+
+    def initial_state(self, count: int) -> State:
+        widths = (1, 1, 1, 3, 3, self.guide.joints)
+        return State(*(self.action_scale.new_zeros(count, width) for width in widths))
+
+    def forward(self, sensors: Tensor, command: Tensor, state: State) -> tuple[Tensor, State]:
+        """(N, J) joint targets, and the state for the next step."""
+        cue = self.cue(state)
+        action = self.actor(self.normaliser(self.observe(sensors, state, cue)))
+        return self.act(action, sensors, command, state, cue)
+
+    def cue(self, state: State) -> Cue:
+        return self.guide(state.phase, state.velocity, state.activity)
+
+    def observe(self, sensors: Tensor, state: State, cue: Cue) -> Tensor:
+        angle = math.tau * state.phase
+        angles = torch.cat([angle, 2 * angle], dim=1)
+        clock = torch.cat([angles.sin(), angles.cos()], dim=1) * state.activity
+        return torch.cat(
+            [
+                sensors - cue.sensors,
+                clock,
+                cue.contacts,
+                cue.coming_contacts,
+                cue.foot_places,
+                cue.foot_heights,
+                state.activity,
+                state.velocity,
+                state.drift,
+                state.action,
+            ],
+            dim=1,
+        )
+
+    def act(
+        self, action: Tensor, sensors: Tensor, command: Tensor, state: State, cue: Cue
+    ) -> tuple[Tensor, State]:
+        """Turn the network's action into joint targets, and move the clock on."""
+        wanted = command[:, :3].clamp(*self.command_range.T)
+        change = (wanted - state.velocity).clamp(-_ACCELERATION / FPS, _ACCELERATION / FPS)
+        twist = sensors[:, senses.TWIST]
+        error = twist - cue.sensors[:, senses.TWIST]
+        stumbling = error[:, :2].norm(dim=1, keepdim=True) > _STUMBLE_SPEED
+        going = (wanted.abs() + state.velocity.abs()).amax(dim=1, keepdim=True) > 1e-3
+        urge = torch.where(going | stumbling, _RECOVERY_SECONDS, state.urge - 1 / FPS).clamp(min=0)
+        waking = torch.where(urge > 0, 1.0, -1.0) / (_WAKE_SECONDS * FPS)
+        activity = (state.activity + waking).clamp(0, 1)
+        following = State(
+            phase=(state.phase + cue.frequency / FPS).frac() * (activity > 0),
+            activity=activity,
+            urge=urge,
+            velocity=state.velocity + change,
+            drift=torch.lerp(state.drift, error, 1 / (_DRIFT_SECONDS * FPS)),
+            action=action,
+        )
+        return torch.addcmul(cue.targets, action, self.action_scale), following
+
+    def to_bytes(self) -> bytes:
+        arrays = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        return pack_arrays({"format_version": FORMAT_VERSION, "hidden": self.hidden, **arrays})
+
+    @staticmethod
+    def from_bytes(content: bytes, name: str = "The policy") -> Controller:
+        try:
+            tensors = {key: torch.tensor(value) for key, value in unpack_arrays(content).items()}
+            if (version := int(tensors.pop("format_version"))) > FORMAT_VERSION:
+                raise RunError(f"{name} has the newer format {version}. Update Gaitwright.")
+            tables = ("forward_speeds", "sideways_speeds", "walking", "standing")
+            buffers = ("action_scale", "command_range", "own_velocity")
+            controller = Controller(
+                Guide(*(tensors[f"guide.{key}"] for key in tables)),
+                tuple(tensors.pop("hidden").tolist()),
+                *(tensors[key] for key in buffers),
+            )
+            controller.load_state_dict(tensors)
+        except (KeyError, ValueError, TypeError, RuntimeError) as error:
+            raise RunError(f"{name} is damaged. Restore it from a copy, or train again.") from error
+        return controller

@@ -1,0 +1,43 @@
+"""The building blocks of the controller's and the learner's networks."""
+
+import itertools
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+
+def perceptron(widths: Sequence[int], last_gain: float = 1.0) -> nn.Sequential:
+    """Linear layers of these widths, input first, with ELU between them."""
+    layers: list[nn.Module] = []
+    for index, (inputs, outputs) in enumerate(itertools.pairwise(widths), start=2):
+        linear = nn.Linear(inputs, outputs)
+        nn.init.normal_(linear.weight, std=(last_gain if index == len(widths) else 1) / inputs**0.5)
+        nn.init.zeros_(linear.bias)
+        layers += [linear, nn.ELU(inplace=True)]
+    return nn.Sequential(*layers[:-1])
+
+
+class Normaliser(nn.Module):
+    """Scales inputs by the running mean and variance of all that it has been shown."""
+
+    mean: Tensor
+    variance: Tensor
+    count: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("variance", torch.ones(width))
+        self.register_buffer("count", torch.zeros(()))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return ((values - self.mean) * (self.variance + 1e-4).rsqrt()).clamp_(-6, 6)
+
+    def update(self, values: Tensor) -> None:
+        self.count += len(values)
+        share = len(values) / self.count
+        shift = values.mean(dim=0) - self.mean
+        spread = (values - self.mean).square_().mean(dim=0)
+        self.variance += share * (spread - share * shift**2 - self.variance)
+        self.mean += share * shift

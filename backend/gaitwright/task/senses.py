@@ -1,0 +1,46 @@
+"""What the character senses, and when it has fallen."""
+
+import torch
+from torch import Tensor
+
+# Columns of the sensor vector; joint angles and then joint speeds follow.
+TILT = slice(0, 2)  # roll, pitch
+TWIST = slice(2, 5)  # forward and sideways speed along the heading, and the rate of turn
+CLIMB = slice(5, 6)  # vertical speed
+SPIN = slice(6, 8)  # angular velocity about the root's own X and Y
+ROOT_WIDTH = 8
+
+_FALLEN_TILT = 1.0
+_FALLEN_HEIGHT = 0.55  # of the standing height
+
+
+def sense(qpos: Tensor, qvel: Tensor) -> tuple[Tensor, Tensor]:
+    """(N, 8 + 2J) sensors and (N,) heading, from MuJoCo's position and velocity vectors."""
+    qpos, qvel = qpos.float(), qvel.float()
+    w, x, y, z = qpos[:, 3:7].T.contiguous()
+    vx, vy, vz, spin_x, spin_y, spin_z = qvel[:, :6].T.contiguous()
+    roll = torch.atan2(w * x + y * z, 0.5 - x * x - y * y)
+    pitch = torch.asin((2 * (w * y - z * x)).clamp(-0.99, 0.99))
+    heading = torch.atan2(w * z + x * y, 0.5 - y * y - z * z)
+    cos, sin = heading.cos(), heading.sin()
+    turn = (spin_y * roll.sin() + spin_z * roll.cos()) / pitch.cos()
+    root = [roll, pitch, cos * vx + sin * vy, cos * vy - sin * vx, turn, vz, spin_x, spin_y]
+    return torch.cat([torch.stack(root, dim=1), qpos[:, 7:], qvel[:, 6:]], dim=1), heading
+
+
+def pose(sensors: Tensor, height: Tensor) -> tuple[Tensor, Tensor]:
+    """The inverse of `sense`, at the origin with heading 0: `qpos` and `qvel`."""
+    roll, pitch, vx, vy, turn, vz, spin_x, spin_y = sensors[:, :ROOT_WIDTH].T
+    joint_pos, joint_vel = sensors[:, ROOT_WIDTH:].chunk(2, dim=1)
+    cr, sr, cp, sp = (roll / 2).cos(), (roll / 2).sin(), (pitch / 2).cos(), (pitch / 2).sin()
+    zero = torch.zeros_like(roll)
+    root_pos = torch.stack([zero, zero, height, cr * cp, sr * cp, cr * sp, -sr * sp], dim=1)
+    spin_z = (turn * pitch.cos() - spin_y * roll.sin()) / roll.cos()
+    root_vel = torch.stack([vx, vy, vz, spin_x, spin_y, spin_z], dim=1)
+    return torch.cat([root_pos, joint_pos], dim=1), torch.cat([root_vel, joint_vel], dim=1)
+
+
+def has_fallen(sensors: Tensor, height: Tensor, stance_height: float) -> Tensor:
+    """(N,) from the root's height over the ground. A simulation gone to NaN counts too."""
+    upright = sensors[:, TILT].abs().amax(dim=1) < _FALLEN_TILT
+    return ~(upright & (height > _FALLEN_HEIGHT * stance_height))
