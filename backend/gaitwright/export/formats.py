@@ -36,7 +36,7 @@ def _write_png(motion: Motion, rig: Rig) -> bytes:
     """A cycle from every side; of a longer take, about a stride from each of several places."""
     if motion.loop:
         strips = [filmstrip(rig, {view: motion}, view=view) for view in VIEWS]
-        sheet = Image.fromarray(np.concatenate(strips))
+        sheet = Image.fromarray(np.concatenate([np.asarray(strip) for strip in strips]))
     else:
         count = min(_MOST_ROWS, -(-len(motion) // _ROW_FRAMES))
         starts = np.linspace(0, max(0, len(motion) - _ROW_FRAMES), count).astype(int)

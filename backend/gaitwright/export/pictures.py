@@ -45,7 +45,7 @@ def filmstrip(
         span = seconds or len(played) / FPS - (0 if _loops(played) else start)
         times = start + np.linspace(0, max(span, 0), columns, endpoint=False)
         shots[label] = _shot(rig, played, np.round(times * FPS).astype(int))
-    stages = _stages(shots, view, size)
+    stages = _stages(rig, shots, view, size)
 
     sheet = Image.new("RGB", (columns * size[0], len(rows) * (height + _LABEL_HEIGHT)), BACKDROP)
     for row, (label, (_, frames)) in enumerate(shots.items()):
@@ -80,7 +80,7 @@ def side_by_side(
     size = (round(0.85 * height), height)
     wanted = round(start * FPS) + np.arange(0, max(1, round(seconds * FPS)), _GIF_FRAME_STEP)
     shots = {label: _shot(rig, played, wanted) for label, played in motions.items()}
-    stages = _stages(shots, view, size)
+    stages = _stages(rig, shots, view, size)
     blank = Image.new("RGB", (len(shots) * size[0], height + _LABEL_HEIGHT), BACKDROP)
     for panel, label in enumerate(shots):
         _write(blank, (panel * size[0] + 8, 3), label, 16)
@@ -127,10 +127,11 @@ def _shot(rig: Rig, played: Motion | Performance, frames: Array) -> tuple[Actor,
 
 
 def _stages(
-    shots: dict[str, tuple[Actor, Array]], view: str, size: tuple[int, int]
+    rig: Rig, shots: dict[str, tuple[Actor, Array]], view: str, size: tuple[int, int]
 ) -> dict[str, Stage]:
     """All at one scale, so that heights compare. A fallen character does not fill its panel."""
-    tall = max(actor.height(np.append(_some(frames, 16), 0)) for actor, frames in shots.values())
+    standing = rig_actor(rig, rig_figure(rig).standing()), np.array([0])
+    tall = max(actor.height(_some(frames, 16)) for actor, frames in (standing, *shots.values()))
     return {label: Stage(actor, view, size, tall) for label, (actor, _) in shots.items()}
 
 

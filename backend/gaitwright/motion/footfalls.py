@@ -84,8 +84,9 @@ def ankle_positions(figure: Figure, steps: Footfalls, foot_quat: Array) -> Array
 def _pitch(gait: Gait, since: Array, down: float, handover: float) -> Array:
     """A foot's pitch, toes down, by the share of the cycle since it landed."""
     air = 1 - down
-    times = [-0.08 * air, 1.1 * handover, 0.6 * down, down + 0.2 * air, 1 - 0.08 * air]
-    times.append(1 + times[1])
+    # An ankle motor cannot hold the whole weight on the toes, so a foot is flat while it is alone.
+    times = [-0.08 * air, handover, down - 0.8 * handover, down + 0.25 * air, 1 - 0.08 * air]
+    times.append(1 + handover)
     keys = np.radians([-gait.heel_strike, 0, 0, gait.toe_off, -gait.heel_strike, 0])
     key, between = np.divmod(np.interp(since, times, np.arange(len(times))), 1)
     return np.interp(key + _ease(between), np.arange(len(keys)), keys)

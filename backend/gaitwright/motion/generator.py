@@ -11,13 +11,13 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import ARM, LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.motion.carriage import carry, spared_load
+from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.footfalls import Footfalls, ankle_positions, plan_footfalls
 from gaitwright.motion.gait import Gait
 from gaitwright.motion.legs import place_feet
 from gaitwright.rigging.model import rig_figure
 from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
 
-GRAVITY = 9.81
 # Of a leg's full length. Any straighter, the knee has to snap to follow the hip.
 _REACH = 0.98
 _BALANCE_PASSES = 5
@@ -26,6 +26,7 @@ _ATTEMPTS = 14
 # Of a clean motion, for legs of the standard length.
 _ALLOWED_SINKING = 0.002
 _ALLOWED_SLIP = 0.02
+_GAP = 0.02
 _TRUNK = ("hip_sway", "hip_twist", "shoulder_roll", "shoulder_twist", "lean", "lurch")
 
 
@@ -111,10 +112,23 @@ def _fault(
 ) -> tuple[str, Gait] | None:
     """What keeps a cycle from being clean, if anything, and a gait that has less of it."""
     soles = figure.soles(*figure.play(motion.tiled(2)))
+    wider = replace(gait, stance_width=gait.stance_width + 0.1)
     slip = footwork.foot_slip(soles, figure.scale)
-    if miss > _ALLOWED_SINKING * figure.scale / 2 or slip > _ALLOWED_SLIP * figure.scale:
+    # With a hip or knee at its stop, a leg reaches its place only by wrenching sideways.
+    above_ankles = [
+        joint
+        for side in SIDES
+        for joint in figure.limb_joints(side, LEG[:2])
+        if np.ptp(motion.joint_pos[:, joint]) > 0
+    ]
+    stopped = (motion.joint_pos[:, above_ankles, None] == figure.joint_range[above_ankles]).any()
+    if stopped or miss > _ALLOWED_SINKING * figure.scale / 2 or slip > _ALLOWED_SLIP * figure.scale:
         legwork = ("stride", "step_height", "crouch", "bounce", "toe_off", "heel_strike")
-        return "its feet cannot reach their places", _toned_down(gait, *legwork, *_TRUNK)
+        gait = replace(gait, stance_width=1 + 0.9 * (gait.stance_width - 1))
+        return "its feet cannot reach their places", _toned_down(gait, *legwork, "toe_out", *_TRUNK)
+
+    if (soles[:, 0, :, 1].min(axis=1) - soles[:, 1, :, 1].max(axis=1)).min() < _GAP * figure.scale:
+        return "its feet brush each other", wider
 
     if clipping:
         first, second = clipping[0]
@@ -124,7 +138,7 @@ def _fault(
             gait = replace(gait, arm_spread=gait.arm_spread + 3)
             return cause, _toned_down(gait, "arm_cross", "arm_raise")
         if all(moving.intersection(figure.limb_joints(side, LEG)) for side in SIDES):
-            return cause, replace(gait, stance_width=gait.stance_width + 0.1)
+            return cause, wider
         return cause, _toned_down(gait, "step_height", "crouch", "chin_up", "head_turn", *_TRUNK)
 
     speeds = np.abs(np.roll(motion.joint_pos, 1, axis=0) - motion.joint_pos).max(axis=0) * FPS

@@ -8,6 +8,7 @@ import numpy as np
 
 from gaitwright.core import footwork, quaternions
 from gaitwright.core.figure import Figure
+from gaitwright.core.parts import SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.floor import add_floor
 from gaitwright.rigging.meshes import rig_meshes
@@ -18,6 +19,7 @@ STANDING_SECONDS = 3.0
 _TIMESTEP = 0.002
 # A policy balances on soft servos. What no policy makes up for shows with servos this much stiffer.
 _BRACED = 5.0
+_STEPPING_KNEE = np.radians(65)
 _FALLEN_TILT = np.radians(25)
 _FALLEN_HEIGHT = 0.8  # of the standing height
 
@@ -42,6 +44,11 @@ def check_rig(rig: Rig) -> dict[str, Any]:
         f"The shells of {first} and {second} overlap by {1000 * depth:.0f} mm in the stance. "
         "Shrink one, change the stance, or exclude the pair in model.xml."
         for (first, second), depth in overlaps.items()
+    ]
+    problems += [
+        f"The shells of {figure.body_names[first]} and {figure.body_names[second]} meet when the "
+        "knee bends as in a step. Shrink one, or exclude the pair in model.xml."
+        for first, second in _knee_blocks(rig, figure)
     ]
     notes = []
     if stood < STANDING_SECONDS:
@@ -89,6 +96,20 @@ def _stance_problems(figure: Figure) -> Iterator[str]:
             "The left foot is not on the left (+Y). Turn the model to face +X, "
             "or swap left and right in [parts] in rig.toml."
         )
+
+
+def _knee_blocks(rig: Rig, figure: Figure) -> list[tuple[int, int]]:
+    """Pairs of bodies that are clear in the stance, but stop a knee from bending."""
+    knees = [figure.chain(figure.parts[f"{side}_shin"])[-1] for side in SIDES]
+    low, high = figure.joint_range[knees].T
+    bent = figure.stance.copy()
+    bent[knees] = np.clip(np.sign(low + high) * _STEPPING_KNEE, low, high)
+    standing = shell_overlaps(rig, figure.stance[None])
+    return [
+        pair
+        for pair, depth in shell_overlaps(rig, bent[None]).items()
+        if standing.get(pair, 0.0) <= ALLOWED_OVERLAP * figure.scale < depth
+    ]
 
 
 def _seconds_standing(rig: Rig, figure: Figure, stiffen: float) -> float:
