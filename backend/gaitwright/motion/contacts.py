@@ -23,6 +23,8 @@ PLANTED_HEIGHT = 0.06
 DRAG_HEIGHT = 0.008
 DRAG_SHARE = 0.7  # of a step's length
 LEAST_FALL = 4.0  # legs a second squared; a human falls at about 11
+ROLL_FRAMES = 3
+LONGEST_FLIGHT = 1.5  # seconds
 LEAST_BELT_SPEED = 0.12
 
 
@@ -52,14 +54,14 @@ def find_contacts(performance: Performance) -> Contacts:
     dragged = np.stack(
         [_drags(planted[:, foot], lowest[:, foot], speed[:, foot]) for foot in range(2)], axis=1
     )
-    # A body that neither falls nor is high up stands on something, however its feet skate.
     fall = -_velocity(_velocity(pelvis[:, 2]))
-    for start, end in spans(Contacts(planted, dragged).flying):
-        gap = slice(start, end)
-        high = height[gap].min(axis=1).max() > 3 * PLANTED_HEIGHT
-        if not (high or (end - start > 1 and fall[gap].mean() > LEAST_FALL)):
-            burden = signals.gaussian(haste[gap] + height[gap] / PLANTED_HEIGHT, 2)
-            planted[np.arange(start, end), burden.argmin(axis=1)] = True
+    held_up = _held_up(Contacts(planted, dragged).flying, height.min(axis=1), fall)
+    burden = signals.gaussian(np.minimum(haste, 3) + height / PLANTED_HEIGHT, 2)
+    planted[held_up, burden[held_up].argmin(axis=1)] = True
+    # Heel strike and toe-off are not quite still, but they bear weight beside the other foot.
+    rolling = planted[:, ::-1] & (haste < 2.5) & (height < PLANTED_HEIGHT) & ~dragged
+    for _ in range(ROLL_FRAMES):
+        planted |= rolling & signals.dilate(planted, 1) & _hurried(planted)
     for foot in range(2):
         planted[:, foot] |= ~signals.lasting(~planted[:, foot], 4) & planted[:, foot].any()
     return Contacts(planted, dragged & ~planted)
@@ -116,6 +118,22 @@ def _floor(height: Array, still: Array) -> Array:
     return floor
 
 
+def _held_up(unsupported: Array, height: Array, fall: Array) -> Array:
+    """A body that neither falls nor is high up stands on something, however its feet skate."""
+    reach = round(LONGEST_FLIGHT * FPS / 2)
+    height = height - signals.dilate(-signals.dilate(-height, reach), reach)
+    held = unsupported & (fall < LEAST_FALL / 4) & (height < 2 * PLANTED_HEIGHT)
+    for start, end in spans(unsupported & ~held):
+        falls = end - start > 1 and fall[start:end].mean() > LEAST_FALL
+        held[start:end] = not (falls or height[start:end].max() > 3 * PLANTED_HEIGHT)
+    return held
+
+
+def _hurried(planted: Array) -> Array:
+    """(T, 1) near a change of feet with hardly a moment on both."""
+    return ~signals.dilate(signals.lasting(planted.all(axis=1), ROLL_FRAMES + 1), 2)[:, None]
+
+
 def _steady(planted: Array, ball: Array) -> Array:
     """Without flickers: neither a moment's stance nor a step that goes nowhere."""
     planted = planted.copy()
@@ -127,11 +145,12 @@ def _steady(planted: Array, ball: Array) -> Array:
 
 
 def _drags(planted: Array, height: Array, speed: Array) -> Array:
-    """The steps that a foot makes for the most part on the floor."""
+    """The steps that a foot makes for the most part on the floor, if that is its habit."""
+    steps = [slice(a, b) for a, b in spans(~planted) if a > 0 and b < len(planted)]
+    low = signals.lasting(~planted & (height < DRAG_HEIGHT), LEAST_DRAG_FRAMES)
+    slides = [speed[step] @ low[step] > DRAG_SHARE * speed[step].sum() for step in steps]
     dragged = np.zeros_like(planted)
-    for start, end in spans(~planted):
-        low = signals.lasting(height[start:end] < DRAG_HEIGHT, LEAST_DRAG_FRAMES)
-        whole = start > 0 and end < len(planted)
-        if whole and speed[start:end][low].sum() > DRAG_SHARE * speed[start:end].sum():
-            dragged[start:end] = True
+    for index, step in enumerate(steps):
+        around = slides[max(index - 1, 0) : index + 2]
+        dragged[step] = slides[index] and sum(around) >= min(2, len(around))
     return dragged

@@ -62,6 +62,6 @@ def _own_gravity(performance: Performance, flying: Array) -> float:
     estimates, weights = [human], [10.0**4]
     for start, end in spans(signals.lasting(flying, 10)):
         curve = np.polyfit(np.arange(end - start) / FPS, height[start:end], 2)[0]
-        estimates.append(np.clip(-2 * curve, human / 3, human * 3))
+        estimates.append(np.clip(-2 * curve, human / 1.4, human * 3))
         weights.append(float(end - start) ** 4)
     return float(np.average(estimates, weights=weights))

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitwright.core import footwork, quaternions
 from gaitwright.core.arrays import Array
-from gaitwright.core.motion import Motion
+from gaitwright.core.motion import FPS, Motion
 from gaitwright.motion import signals
 from gaitwright.motion.anatomy import FORWARD, LEFT, UP, Anatomy
 
@@ -17,10 +17,7 @@ SWING_CLEARANCE = 0.024
 FOOT_GAP = 0.022
 LIFT_FRAMES = 6
 LEAST_DRAG_FRAMES = 8
-# A planted foot that pitches or swivels by less than the first angle is still, and from the
-# second on it does as the source does.
-FLAT_PITCH = np.radians([2.0, 10.0])
-STILL_YAW = np.radians([10.0, 30.0])
+TIPTOE = np.radians(12)  # a foot that rests at less pitch than this is meant to be flat
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +68,25 @@ def drags(motion: Motion, soles: Array, scale: float) -> Array:
     return np.stack([signals.lasting(foot, LEAST_DRAG_FRAMES) for foot in loose.T], axis=1)
 
 
-def hold_still(feet: Feet) -> Feet:
-    """Lay planted feet flat and stop their swivel, but keep heel roll, toe roll and pivots."""
-    yaw, roll, pitch = np.moveaxis(feet.angles, -1, 0)
-    held = np.stack([yaw, roll, signals.snap(pitch, *FLAT_PITCH)], axis=-1)
+def hold_still(feet: Feet, flat: float, still: float) -> Feet:
+    """Lay planted feet flat and stop their swivel, but keep heel roll, toe roll and pivots.
+
+    Pitch of less than `flat` radians, and swivel of less than `still`, fade out as noise.
+    """
+    yaw, _, pitch = np.moveaxis(feet.angles, -1, 0)
+    stillness = (np.abs(np.gradient(signals.gaussian(pitch, 2), axis=0)) * FPS + 0.05) ** -2
+    held = feet.angles.copy()
     for foot in range(2):
         for start, end in footwork.spans(feet.planted[:, foot]):
-            middle = np.median(yaw[start:end, foot])
-            swivel = signals.snap(yaw[start:end, foot] - middle, *STILL_YAW)
-            held[start:end, foot, 0] = middle + swivel
+            stance = np.s_[start:end, foot]
+            middle = np.median(yaw[stance])
+            level = np.average(pitch[stance], weights=stillness[stance])
+            if level > TIPTOE or end - start < 2 * LIFT_FRAMES:
+                level = 0.0
+            held[start:end, foot, 0] = middle + signals.snap(
+                yaw[stance] - middle, still / 2, 1.5 * still
+            )
+            held[start:end, foot, 2] = signals.snap(pitch[stance] - level, flat / 4, 1.5 * flat)
     return replace(feet, angles=_spread(feet.angles, held, feet.planted))
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitwright.core import footwork, quaternions
+from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
-from gaitwright.core.motion import FPS
-from gaitwright.core.parts import SIDES
+from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.parts import LEG, SIDES
 from gaitwright.motion import footsteps, signals
 from gaitwright.motion.anatomy import BONES, FORWARD, LEFT, UP, Anatomy
 from gaitwright.motion.contacts import BALL, Contacts
@@ -17,9 +17,10 @@ from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.footsteps import Feet
 from gaitwright.motion.performance import Performance
 
-LONGEST_LEG = 0.992  # of its full length: a knee that locks straight pops
+LEAST_KNEE_BEND = 0.25  # radians: a knee that locks straight pops
 MOST_TWIST = np.radians(25)  # of a trunk in one piece, away from where the legs face
-MOST_SOLE_TILT = np.radians(15)  # of a planted foot that still counts as flat
+MOST_SHIFT = 0.12  # legs, of the hips for the sake of balance
+FOOT_NOISE = np.radians([6.0, 20.0])  # pitch and swivel of a source's planted foot
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,17 @@ def bone_directions(performance: Performance) -> dict[str, Array]:
     return directions
 
 
+def own_goals(motion: Motion, dragged: Array, anatomy: Anatomy) -> Goals:
+    """The goals that a motion meets as it is."""
+    figure = anatomy.figure
+    pos, quat = figure.play(motion)
+    turns = quaternions.multiply(quat[:, figure.feet], quaternions.inverse(anatomy.foot_rest))
+    return Goals(
+        dict(zip(anatomy.names, anatomy.measure(pos, quat).swapaxes(0, 1), strict=True)),
+        Feet.of(anatomy, pos[:, figure.feet], turns, motion.contacts, dragged),
+    )
+
+
 def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goals:
     trunk = _trunk(performance, anatomy.waist_axes())
     vectors = {
@@ -45,6 +57,8 @@ def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goal
         for bone, direction in bone_directions(performance).items()
         if bone in anatomy.names
     }
+    for side in SIDES:
+        _bend_knee(vectors[f"{side}_thigh"], vectors[f"{side}_shin"], trunk["pelvis"])
     for part, quat in trunk.items():
         if part in anatomy.figure.parts:
             vectors[f"{part}_forward"] = quaternions.rotate(quat, FORWARD)
@@ -57,11 +71,26 @@ def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goal
     width = np.linalg.norm(anatomy.joints["left_foot"] - anatomy.joints["right_foot"])
     left = quaternions.rotate(quaternions.from_yaw(heading), LEFT)
     outward = (width - np.median(hips) * anatomy.leg) * left[:, None] * np.array([[0.5], [-0.5]])
-    feet = footsteps.widen(footsteps.hold_still(replace(scaled, pos=scaled.pos + outward)), heading)
+    still = footsteps.hold_still(replace(scaled, pos=scaled.pos + outward), *FOOT_NOISE)
+    feet = footsteps.widen(still, heading)
 
     centre = performance.pos["pelvis"] * anatomy.leg + _follow(scaled, feet, anatomy)
+    centre[:, :2] -= _imbalance(centre, trunk["pelvis"], feet, anatomy)
     centre[:, 2] -= _overreach(centre, trunk["pelvis"], feet, anatomy)
     return Goals({"hips": centre, **vectors}, feet)
+
+
+def _bend_knee(thigh: Array, shin: Array, pelvis: Array) -> None:
+    """Keep a little bend, in place, in a knee that the source locks or bends backward."""
+    axis = quaternions.rotate(pelvis, LEFT)
+    upper, lower = quaternions.normalise(thigh), quaternions.normalise(shin)
+    normal = np.cross(upper, lower)
+    bend = np.arctan2(np.linalg.norm(normal, axis=1), (upper * lower).sum(axis=1))
+    bend = np.where(bend < 2 * LEAST_KNEE_BEND, (normal * axis).sum(axis=1), np.pi)
+    lack = np.maximum(LEAST_KNEE_BEND - bend, 0)
+    turn = quaternions.from_rotation_vector(axis * signals.envelope(lack, 2.0)[:, None] / 2)
+    thigh[:] = quaternions.rotate(quaternions.inverse(turn), thigh)
+    shin[:] = quaternions.rotate(turn, shin)
 
 
 def _yaw(quat: Array) -> Array:
@@ -96,23 +125,11 @@ def _scaled_feet(performance: Performance, contacts: Contacts, anatomy: Anatomy)
     feet = Feet.of(anatomy, pos, quat, contacts.planted, contacts.dragged)
     yaw, roll, pitch = np.moveaxis(feet.angles, -1, 0)
     for foot in range(2):
-        planted = feet.planted[:, foot]
-        pitch[:, foot] -= _flat_pitch(pitch[:, foot], planted)
-        roll[:, foot] -= signals.bridge(roll[:, foot], planted)
+        roll[:, foot] -= signals.bridge(roll[:, foot], feet.planted[:, foot])
     # A longer foot needs less pitch to raise its ankle as far.
-    pitch *= np.minimum(1.0, BALL * anatomy.leg / feet.outline[:, 0, 0].clip(1e-6))
+    spare = 1 - np.minimum(1.0, BALL * anatomy.leg / feet.outline[:, 0, 0].clip(1e-6))
+    pitch += spare * np.arcsin(quaternions.rotate(quat, FORWARD)[..., 2].clip(-1, 1))
     return replace(feet, angles=np.stack([yaw, roll, pitch], axis=-1))
-
-
-def _flat_pitch(pitch: Array, planted: Array) -> Array:
-    """(T,) the pitch that the source shows for a flat foot, which drifts from step to step."""
-    stillness = 1 / (np.abs(np.gradient(signals.gaussian(pitch, 2))) * FPS + 0.1) ** 2
-    flat, known = np.zeros_like(pitch), np.zeros_like(planted)
-    for start, end in footwork.spans(planted):
-        level = np.average(pitch[start:end], weights=stillness[start:end])
-        flat[start:end] = level
-        known[start:end] = abs(level) < MOST_SOLE_TILT and end - start >= 8
-    return signals.bridge(flat, known)
 
 
 def _follow(source: Feet, feet: Feet, anatomy: Anatomy) -> Array:
@@ -125,12 +142,41 @@ def _follow(source: Feet, feet: Feet, anatomy: Anatomy) -> Array:
     return np.column_stack([across, signals.gaussian(moved[:, 2], 10)])
 
 
+def _imbalance(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
+    """(T, 2) how far the rig's weight is off its feet, taken over a stride or so.
+
+    A big head that leans as far as the performer's would otherwise topple it.
+    """
+    figure = anatomy.figure
+    pos, quat = (each[0] for each in figure.play(figure.standing()))
+    # A body goes with the trunk, or with its foot by as much as it is below the hips.
+    centres = pos + quaternions.rotate(quat, figure.mass_centres) - anatomy.standing["hips"]
+    with_foot = np.zeros((2, len(pos)))
+    for foot, side in enumerate(SIDES):
+        leg = figure.joint_bodies[figure.limb_joints(side, LEG)]
+        with_foot[foot, leg] = np.clip(-centres[leg, 2] / anatomy.leg, 0, 1)
+    masses = figure.masses / figure.masses.sum()
+    trunk = (masses * ~with_foot.any(axis=0)) @ centres
+    weight = centre + quaternions.rotate(pelvis, trunk)
+    weight += (with_foot @ masses) @ (feet.pos - centre[:, None])
+
+    flat = quaternions.from_yaw(feet.angles[..., 0])
+    soles = feet.pos + quaternions.rotate(flat, feet.outline.mean(axis=1))
+    ends = np.where(feet.planted[..., None], soles, soles[:, ::-1])[..., :2]
+    between, off = ends[:, 1] - ends[:, 0], weight[:, :2] - ends[:, 0]
+    along = (off * between).sum(axis=1) / (between**2).sum(axis=1).clip(1e-9)
+    off = (off - along.clip(0, 1)[:, None] * between) * feet.planted.any(axis=1)[:, None]
+    off = signals.gaussian(off, 35)
+    size, most = np.linalg.norm(off, axis=1, keepdims=True).clip(1e-9), MOST_SHIFT * anatomy.leg
+    return off * most * np.tanh(size / most) / size
+
+
 def _overreach(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
     """(T,) how far the hips must come down for the legs to reach the floor."""
     offsets = np.array([anatomy.joints[f"{side}_thigh"] for side in SIDES])
     hips = centre[:, None] + quaternions.rotate(pelvis[:, None], offsets - anatomy.standing["hips"])
     leg = hips - feet.pos
-    reach = LONGEST_LEG * anatomy.leg
+    reach = np.cos(LEAST_KNEE_BEND / 2) * anatomy.leg
     highest = np.sqrt(np.maximum(reach**2 - (leg[..., :2] ** 2).sum(axis=-1), reach**2 / 4))
     excess = np.where(signals.dilate(feet.grounded, 2), leg[..., 2] - highest, 0).max(axis=1)
     # Most of it is taken out slowly, so that the source's bounce stays.

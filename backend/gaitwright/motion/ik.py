@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pink
 from pink.exceptions import NoSolutionFound
 
-from gaitwright.core import quaternions
+from gaitwright.core import footwork, quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
-from gaitwright.motion.anatomy import FORWARD, UP, Anatomy
+from gaitwright.motion.anatomy import LEFT, UP, Anatomy
 from gaitwright.motion.footsteps import FOOT_GAP, Feet
 from gaitwright.motion.goals import Goals
 from gaitwright.motion.kinematics import SKEW, Kinematics
@@ -22,8 +24,12 @@ from gaitwright.motion.shells import Shells, pose_rows
 # Costs per radian, or per leg length for positions.
 _COSTS = {"hips": 10.0, "pelvis": 3.0, "chest": 1.5, "head": 0.3, "thigh": 1.0, "shin": 1.0}
 _ARM_COST = 0.4
-_SWINGING = np.array([8.0, 8.0, 15.0, 0.7, 0.2, 0.7])  # x, y, z, yaw, roll, pitch
-_PLANTED = np.array([300.0, 300.0, 300.0, 20.0, 10.0, 3.0])
+# Of a swinging and a planted foot: x, y, z, yaw, roll, pitch. The first pass lets a foot turn
+# where the leg's range ends; the second holds it to the path that was pinned from that.
+_LOOSE_FEET = np.array([[5.0, 5.0, 10.0, 0.7, 0.2, 0.7], [100.0, 100.0, 100.0, 3.0, 3.0, 3.0]])
+_FIRM_FEET = np.array([[5.0, 5.0, 15.0, 1.5, 1.5, 1.5], [300.0, 300.0, 300.0, 10.0, 10.0, 3.0]])
+_CORNERS, _FIRST_CORNERS = np.eye(8), np.array([0, 4])
+_CENTRES = np.eye(2).repeat(4, axis=1) / 4
 _TIGHTEN_FRAMES = 5
 _SEEN_WITHIN = 0.035  # metres between shells, for legs of the standard length
 _LONGEST_STEP = 0.5
@@ -35,7 +41,12 @@ class _Tracking(pink.Task):
     """All of a frame's goals as one task, which is several times quicker than one task each."""
 
     def __init__(
-        self, kinematics: Kinematics, anatomy: Anatomy, goals: Goals, posture_cost: float
+        self,
+        kinematics: Kinematics,
+        anatomy: Anatomy,
+        goals: Goals,
+        posture_cost: float,
+        foot_costs: Array,
     ) -> None:
         super().__init__()
         self._kinematics = kinematics
@@ -44,20 +55,22 @@ class _Tracking(pink.Task):
         self._vectors = costs * np.stack(list(goals.vectors.values()), axis=1)
         self._posture_cost = posture_cost
         self._posture_rows = posture_cost * np.eye(kinematics.moves.shape[1])[6:]
-        self._corners = goals.feet.soles().reshape(-1, 8, 3)
-        self._foot_costs = _foot_costs(anatomy, goals.feet)
+        soles = goals.feet.soles()
+        self._centres, self._corners = soles.mean(axis=2), soles.reshape(-1, 8, 3).copy()
+        self._corners[..., 2] = footwork.foot_heights(soles).repeat(4, axis=1)
+        self._nearness = 1 - signals.smoothstep(
+            signals.frames_to(goals.feet.grounded) / _TIGHTEN_FRAMES
+        )
+        self._foot_costs = _foot_costs(anatomy, self._nearness, foot_costs)
         self._edges, self._normals, self._tilts = _foot_turns(goals.feet)
         self.frame = 0
         self.posture = anatomy.figure.stance
 
     def compute_error(self, configuration: pink.Configuration) -> Array:
         frame, markers = self.frame, self._kinematics.markers
-        lowest = self._lowest_corners()
+        points, goals = self._foot_points()
         turns = ((self._edges @ markers[:8]) * self._normals[frame]).sum(axis=1)
-        feet = [
-            (markers[lowest] - self._corners[frame, lowest]).ravel(),
-            turns - self._tilts[frame],
-        ]
+        feet = [(points @ markers[:8] - goals).ravel(), turns - self._tilts[frame]]
         return np.concatenate(
             [
                 (self._mix @ markers - self._vectors[frame]).ravel(),
@@ -71,7 +84,7 @@ class _Tracking(pink.Task):
         flat, width = jacobians.reshape(len(jacobians), -1), jacobians.shape[-1]
         edges = (self._edges @ flat[:8]).reshape(6, 3, width)
         turns = (self._normals[self.frame, :, None] @ edges)[:, 0]
-        feet = np.concatenate([jacobians[self._lowest_corners()].reshape(6, width), turns])
+        feet = np.concatenate([(self._foot_points()[0] @ flat[:8]).reshape(6, width), turns])
         return np.concatenate(
             [
                 (self._mix @ flat).reshape(-1, width),
@@ -85,9 +98,16 @@ class _Tracking(pink.Task):
         jacobian = self.compute_jacobian(configuration)
         return jacobian.T @ jacobian, self.compute_error(configuration) @ jacobian
 
-    def _lowest_corners(self) -> Array:
-        """A foot is placed by its lowest corner, so one that cannot lie flat stands on an edge."""
-        return self._kinematics.markers[:8, 2].reshape(2, 4).argmin(axis=1) + np.array([0, 4])
+    def _foot_points(self) -> tuple[Array, Array]:
+        """The point of each sole that is placed, as a mix (2, 8) of corners, and its goal.
+
+        That is the centre in the air and the lowest corner on the floor, so that a foot that
+        cannot lie flat stands on an edge.
+        """
+        lowest = self._kinematics.markers[:8, 2].reshape(2, 4).argmin(axis=1) + _FIRST_CORNERS
+        near, centres = self._nearness[self.frame, :, None], self._centres[self.frame]
+        points = _CENTRES + near * (_CORNERS[lowest] - _CENTRES)
+        return points, centres + near * (self._corners[self.frame, lowest] - centres)
 
     def __repr__(self) -> str:
         return f"Tracking(frame={self.frame})"
@@ -124,7 +144,7 @@ class Solver:
     def track(self, goals: Goals, on_progress: OnProgress | None = None) -> Motion:
         """Each frame starts from the one before. Shells get room for a filter to round corners."""
         figure = self.anatomy.figure
-        task = _Tracking(self._kinematics, self.anatomy, goals, posture_cost=0.04)
+        task = _Tracking(self._kinematics, self.anatomy, goals, 0.04, _LOOSE_FEET)
         self._keep_apart(0.006 * figure.scale, FOOT_GAP * figure.scale)
         forward = goals.vectors["pelvis_forward"][0]
         turn = quaternions.from_yaw(np.arctan2(forward[1], forward[0]))
@@ -138,7 +158,7 @@ class Solver:
     def correct(self, near: Motion, goals: Goals, on_progress: OnProgress | None = None) -> Motion:
         """Each frame starts from that frame of `near`, and stays as close to it as it can."""
         scale = self.anatomy.figure.scale
-        task = _Tracking(self._kinematics, self.anatomy, goals, posture_cost=0.3)
+        task = _Tracking(self._kinematics, self.anatomy, goals, 0.3, _FIRM_FEET)
         self._keep_apart(0.001 * scale, 0.92 * FOOT_GAP * scale)
         poses, pose = pose_rows(near), None
         for task.frame in counted(len(poses), on_progress):
@@ -146,6 +166,18 @@ class Solver:
             poses[task.frame] = pose = self._solve(
                 task, poses[task.frame], pose, 0.05, damping=1e-6
             )
+        return self._motion(poses, goals.feet)
+
+    def unbound(self, near: Motion, goals: Goals) -> Motion:
+        """Unrelated poses that meet the vectors with only joint ranges and shells in the way."""
+        lift = 3 * self.anatomy.figure.leg_length * UP
+        goals = replace(goals, vectors=goals.vectors | {"hips": goals.vectors["hips"] + lift})
+        task = _Tracking(self._kinematics, self.anatomy, goals, 0.01, np.zeros((2, 6)))
+        self._keep_apart(0.0, 0.0)
+        poses = pose_rows(near.moved(0.0, lift))
+        for task.frame in range(len(poses)):
+            task.posture = near.joint_pos[task.frame]
+            poses[task.frame] = self._solve(task, poses[task.frame], None, 0.02, damping=0.02)
         return self._motion(poses, goals.feet)
 
     def _solve(
@@ -209,10 +241,9 @@ def _cost(anatomy: Anatomy, vector: str) -> float:
     return cost / (anatomy.leg if vector == "hips" else anatomy.lengths[vector])
 
 
-def _foot_costs(anatomy: Anatomy, feet: Feet) -> Array:
+def _foot_costs(anatomy: Anatomy, nearness: Array, ends: Array) -> Array:
     """(T, 12) for both positions, then both orientations. They tighten toward the floor."""
-    nearness = 1 - signals.smoothstep(signals.frames_to(feet.grounded) / _TIGHTEN_FRAMES)
-    costs = _SWINGING * (_PLANTED / _SWINGING) ** nearness[..., None]
+    costs = ends[0] ** (1 - nearness[..., None]) * ends[1] ** nearness[..., None]
     # A leg with no ankle roll could level its foot only by tipping the whole body.
     costs[..., 4] *= [len(anatomy.figure.limb_joints(side, LEG)) >= 6 for side in SIDES]
     return np.column_stack(
@@ -230,7 +261,7 @@ def _foot_turns(feet: Feet) -> tuple[Array, Array, Array]:
         for turn, corner in enumerate((3, 3, 1)):
             length = np.linalg.norm(outline[0] - outline[corner])
             edges[foot, turn, foot, [0, corner]] = 1 / length, -1 / length
-    ahead = quaternions.rotate(quaternions.from_yaw(feet.angles[..., 0]), FORWARD)
+    ahead = np.cross(quaternions.rotate(feet.rotations(), LEFT), UP)
     above = quaternions.rotate(feet.rotations(), UP)
     normals = np.stack([ahead, np.broadcast_to(UP, ahead.shape), above], axis=2)
     tilts = np.sin(feet.angles) * np.array([0.0, 1.0, 0.0])

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitwright.core import footwork, quaternions
+from gaitwright.core import footwork
 from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import SIDES
 from gaitwright.core.rig import Rig
-from gaitwright.motion.anatomy import Anatomy
 from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.footsteps import drags
 from gaitwright.motion.progress import OnProgress, counted
@@ -31,6 +30,13 @@ MOST_UNLIKENESS = 10.0  # degrees
 _ROUNDING = 1e-6
 _SKID = 5  # times the limit of the mean slip marks a single frame
 _FAR_OFF = 3  # times the limit of the mean likeness marks a single frame
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    bones: list[str]
+    angles: Array  # (T, bones) degrees between source and rig
+    forced: float  # of their mean, what no pose of this rig could avoid; 0 if not worked out
 
 
 @dataclass(frozen=True)
@@ -77,10 +83,10 @@ def inspect(
     motion: Motion,
     rig: Rig,
     *,
-    source: dict[str, Array] | None = None,
+    likeness: Likeness | None = None,
     on_progress: OnProgress | None = None,
 ) -> MotionReport:
-    """Likeness needs `source`: (T, 3) unit directions by bone. A loop's seam is checked too."""
+    """Only retargeting knows the `likeness` to a source. A loop's seam is checked too."""
     figure, frames = rig_figure(rig), len(motion)
     figure.check(motion)
     # A loop is judged between two more of itself, and a single frame as a held pose.
@@ -94,8 +100,8 @@ def inspect(
     _feet(sheet, soles, dragged, figure.scale)
     _floating(sheet, soles, figure.centre_of_mass(pos, quat), figure.scale)
     _overlap(sheet, padded, rig, on_progress)
-    if source is not None:
-        _likeness(sheet, Anatomy(figure), pos, quat, source)
+    if likeness:
+        _likeness(sheet, likeness)
     _torque(sheet, padded, rig, dragged)
 
     problems, sheet.problems = sorted(sheet.problems, key=lambda problem: problem.first), []
@@ -185,17 +191,15 @@ def _overlap(sheet: _Sheet, motion: Motion, rig: Rig, on_progress: OnProgress | 
     sheet.mark("shell_overlap", depths, limit, lambda _, x: f"{pairs[x]} overlap by {x:.0f} mm")
 
 
-def _likeness(
-    sheet: _Sheet, anatomy: Anatomy, pos: Array, quat: Array, source: dict[str, Array]
-) -> None:
-    bones = [bone for bone in source if bone in anatomy.names]
-    vectors = anatomy.measure(pos, quat)[:, [anatomy.names.index(bone) for bone in bones]]
-    wanted = np.stack([source[bone] for bone in bones], axis=1)
-    cosines = (quaternions.normalise(vectors[sheet.own]) * wanted).sum(axis=-1)
-    angles = np.zeros(vectors.shape[:2])
-    angles[sheet.own] = np.degrees(np.arccos(cosines.clip(-1, 1)))
-    mean = angles[sheet.own].mean()
+def _likeness(sheet: _Sheet, likeness: Likeness) -> None:
+    bones, own = likeness.bones, sheet.own
+    angles = np.pad(likeness.angles, ((own.start, 0), (0, 0)))
+    mean = likeness.angles.mean() - likeness.forced
     sheet.add("likeness", "Limbs off the source", mean, MOST_UNLIKENESS, "degrees")
+    if likeness.forced:
+        sheet.add(
+            "forced", "More that joint ranges and shells force", likeness.forced, None, "degrees"
+        )
     sheet.mark(
         "likeness",
         angles,

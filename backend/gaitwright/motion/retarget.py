@@ -16,6 +16,7 @@ from gaitwright.motion.contacts import Contacts, find_contacts, with_travel
 from gaitwright.motion.cycles import close, facing_forward
 from gaitwright.motion.easing import ease_motion
 from gaitwright.motion.ik import Solver
+from gaitwright.motion.likeness import measure_likeness
 from gaitwright.motion.performance import read_performance
 from gaitwright.motion.progress import OnProgress, stages
 from gaitwright.motion.quality import MotionReport, inspect
@@ -77,8 +78,8 @@ def retarget(
         motion, shown = ease_motion(motion, dragged, rig, solver, stage["ease"])
         frames = np.interp(shown, np.arange(len(frames)), frames)
 
-    source = goals.bone_directions(flight.resampled(performance, frames))
-    report = inspect(motion, rig, source=source, on_progress=stage["report"])
+    likeness = measure_likeness(motion, flight.resampled(performance, frames), solver)
+    report = inspect(motion, rig, likeness=likeness, on_progress=stage["report"])
     seconds = performance.start + frames / FPS
     if cycle:
         seconds = (seconds - seconds[0]) * cycle.seconds * FPS / cycle.period

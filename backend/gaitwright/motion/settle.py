@@ -10,9 +10,11 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.motion import Motion
 from gaitwright.motion import footsteps, signals
 from gaitwright.motion.flight import ballistic_shift
-from gaitwright.motion.goals import Goals
+from gaitwright.motion.goals import own_goals
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.progress import OnProgress
+
+_FLAT, _STILL = np.radians([1.5, 5.0])
 
 
 def filtered(motion: Motion, sigma: float) -> Motion:
@@ -65,13 +67,10 @@ def settle(
         thrice = np.tile(dragged, (3, 1))
         return _across_seam(motion, lambda cycles: settle(cycles, thrice, solver, on_progress))
     anatomy, figure = solver.anatomy, solver.anatomy.figure
-    pos, quat = figure.play(motion)
     flying = ~(motion.contacts | dragged).any(axis=1)
-    shift = ballistic_shift(figure.centre_of_mass(pos, quat), flying)
-    motion, pos = replace(motion, root_pos=motion.root_pos + shift), pos + shift[:, None]
-
-    turns = quaternions.multiply(quat[:, figure.feet], quaternions.inverse(anatomy.foot_rest))
-    feet = footsteps.Feet.of(anatomy, pos[:, figure.feet], turns, motion.contacts, dragged)
-    vectors = dict(zip(anatomy.names, anatomy.measure(pos, quat).swapaxes(0, 1), strict=True))
-    goals = Goals(vectors, footsteps.pin(footsteps.hold_still(feet)))
-    return solver.correct(motion, goals, on_progress)
+    if flying.any():
+        shift = ballistic_shift(figure.centre_of_mass(*figure.play(motion)), flying)
+        motion = replace(motion, root_pos=motion.root_pos + shift)
+    goals = own_goals(motion, dragged, anatomy)
+    feet = footsteps.pin(footsteps.hold_still(goals.feet, _FLAT, _STILL))
+    return solver.correct(motion, replace(goals, feet=feet), on_progress)
