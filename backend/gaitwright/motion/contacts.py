@@ -59,7 +59,7 @@ def find_contacts(performance: Performance) -> Contacts:
     burden = signals.gaussian(np.minimum(haste, 3) + height / PLANTED_HEIGHT, 2)
     planted[held_up, burden[held_up].argmin(axis=1)] = True
     # Heel strike and toe-off are not quite still, but they bear weight beside the other foot.
-    rolling = planted[:, ::-1] & (haste < 2.5) & (height < PLANTED_HEIGHT) & ~dragged
+    rolling = planted[:, ::-1] & (haste < 4) & (height < 1.5 * PLANTED_HEIGHT) & ~dragged
     for _ in range(ROLL_FRAMES):
         planted |= rolling & signals.dilate(planted, 1) & _hurried(planted)
     for foot in range(2):

@@ -74,7 +74,9 @@ def close(cycle: Motion, dragged: Array, solver: Solver) -> Motion:
     from_seam = signals.frames_to(np.arange(len(cycles)) % frames == 0)
     share = 1 - signals.smoothstep(from_seam / (2 * _SEAM_FRAMES))
     cycles = blend(cycles, filtered(cycles, _SEAM_FRAMES / 2), share)
-    return settle(one_cycle_back(cycles[frames : 2 * frames], turn, offset), dragged, solver)
+    loop = settle(one_cycle_back(cycles[frames : 2 * frames], turn, offset), dragged, solver)
+    # Pinning the feet again leaves small kinks, which would come back with every stride.
+    return settle(filtered(loop, 0.9), dragged, solver)
 
 
 def facing_forward(loop: Motion) -> Motion:

@@ -4,22 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
-from gaitwright.core.motion import Motion
+from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
-from gaitwright.motion import signals
-from gaitwright.motion.anatomy import UP
+from gaitwright.motion import footsteps, signals
+from gaitwright.motion.anatomy import FORWARD, UP
 from gaitwright.motion.edit import warped
+from gaitwright.motion.flight import GRAVITY
+from gaitwright.motion.goals import overreach, own_goals
 from gaitwright.motion.ik import Solver
-from gaitwright.motion.legs import place_feet
 from gaitwright.motion.progress import OnProgress, stages
 from gaitwright.motion.quality import motor_load
-from gaitwright.motion.settle import blend, filtered, settle
+from gaitwright.motion.settle import across_seam, blend, filtered, settle
+from gaitwright.motion.torque import off_balance
 
-ROUNDS = 10
-_SLOWER = 0.07  # of the tempo, each round
-_SHORTER_FLIGHT = 0.12
-_CALMER = 0.08  # of the way to the stance, each round
+ROUNDS = 14
+# What one round takes off.
+_TEMPO = 0.03
+_FLIGHT_TIME = 0.12
+_STRIDE = 0.035
+_FOOT_ROLL = 0.4
+_CROUCH = 0.05
 
 
 def ease_motion(
@@ -27,8 +33,8 @@ def ease_motion(
 ) -> tuple[Motion, Array]:
     """The eased motion, and the fractional frame of `motion` that each of its frames shows.
 
-    Round by round, the stretches around an overload get smoother, slower and nearer to the
-    stance, and their jumps lower. The round with the least overload is returned.
+    Round by round, the stretches around an overload get smoother, slower and better balanced,
+    with shorter steps, flatter feet and lower jumps. The round with the least overload wins.
     """
     frames = np.arange(len(motion), dtype=float)
     load = _load(motion, dragged, rig)
@@ -36,13 +42,18 @@ def ease_motion(
     for report in stages(on_progress, **{str(each): 1.0 for each in range(ROUNDS)}).values():
         if least == 0:
             break
-        share = _around(motion, load.max(axis=1) > 1)
-        motion = _calmed(motion, share, solver)
+        # A loop is eased evenly, so that it keeps its rhythm.
+        overloaded = (load > 1).any(axis=1) | motion.loop
+        share = signals.gaussian(signals.dilate(overloaded, 40), 12)
         flying = ~(motion.contacts | dragged).any(axis=1)
-        rate = 1 + share * np.where(flying, _SHORTER_FLIGHT, -_SLOWER)
+        rate = 1 + share * np.where(flying, _FLIGHT_TIME, -_TEMPO)
         motion, dragged, shown = warped(motion, dragged, rate)
-        frames = np.interp(shown, np.arange(len(frames)), frames)
-        motion = settle(motion, dragged, solver, report)
+        frames, share = (np.interp(shown, np.arange(len(rate)), each) for each in (frames, share))
+        stage = stages(report, calm=1, settle=1)
+        motion = _calmed(motion, dragged, share, rig, solver, stage["calm"])
+        motion = settle(
+            blend(motion, filtered(motion, 1.2), share), dragged, solver, stage["settle"]
+        )
         load = _load(motion, dragged, rig)
         if _excess(load) < least:
             best, least = (motion, frames), _excess(load)
@@ -59,31 +70,43 @@ def _load(motion: Motion, dragged: Array, rig: Rig) -> Array:
     return np.split(motor_load(motion.tiled(3), rig, np.tile(dragged, (3, 1))), 3)[1]
 
 
-def _around(motion: Motion, overloaded: Array) -> Array:
-    """(T,) from 0 to 1. A loop is eased evenly, so that it keeps its rhythm."""
+def _calmed(
+    motion: Motion, dragged: Array, share: Array, rig: Rig, solver: Solver, on_progress: OnProgress
+) -> Motion:
     if motion.loop:
-        return np.ones(len(motion))
-    return signals.gaussian(signals.dilate(overloaded, 25), 10)
+        thrice = np.tile(dragged, (3, 1)), np.tile(share, 3)
+        return across_seam(
+            motion, lambda cycles: _calmed(cycles, *thrice, rig, solver, on_progress)
+        )
+    anatomy = solver.anatomy
+    goals = own_goals(motion, dragged, anatomy)
+    hips, feet = goals.vectors["hips"], goals.feet
 
+    # Moving the body against the centre of pressure's error brings it back under the soles.
+    time_constant = FPS * np.sqrt(anatomy.figure.stance_height / GRAVITY)
+    error = off_balance(motion, rig, feet.grounded)
+    shift = -share[:, None] * signals.pendulum(error, time_constant)
+    crouch = np.maximum(anatomy.standing["hips"][2] - hips[:, 2], 0)
+    shift += (_CROUCH * share * signals.gaussian(crouch, 3))[:, None] * UP
 
-def _calmed(motion: Motion, share: Array, solver: Solver) -> Motion:
-    """Smoother, and less deep in the crouches that overload a motor even at rest."""
-    figure = solver.anatomy.figure
-    motion = blend(motion, filtered(motion, 1.5), share)
-    step = _CALMER * share
-    calm = replace(
-        motion, joint_pos=motion.joint_pos + step[:, None] * (figure.stance - motion.joint_pos)
+    facing = quaternions.rotate(quaternions.from_yaw(signals.gaussian(motion.heading, 22)), FORWARD)
+    shorter = _STRIDE * share[:, None, None] * facing[:, :, None] * facing[:, None]
+    steps = np.diff(hips, axis=0, prepend=hips[:1]) * (1 - UP)
+    # A shorter flight also covers less ground.
+    cut_short = (
+        steps
+        * (share * ~feet.grounded.any(axis=1) * (1 - (1 - _TEMPO) / (1 + _FLIGHT_TIME)))[:, None]
     )
-    # The feet stay where they were: the body rises by what the legs have straightened.
-    (before, quat), (after, _) = figure.play(motion), figure.play(calm)
-    reach = before[:, figure.feet, 2].min(axis=1) - after[:, figure.feet, 2].min(axis=1)
-    root_pos = motion.root_pos + signals.gaussian(reach, 5)[:, None] * UP
-    joint_pos = place_feet(
-        figure,
-        root_pos,
-        motion.root_quat,
-        calm.joint_pos,
-        before[:, figure.feet],
-        quat[:, figure.feet],
-    )
-    return replace(motion, root_pos=root_pos, joint_pos=joint_pos)
+    lost = np.cumsum(steps[:, None] @ shorter + cut_short[:, None], axis=0)
+    angles = feet.angles.copy()
+    angles[..., 2] *= 1 - _FOOT_ROLL * share[:, None]
+    feet = replace(feet, pos=feet.pos - lost - (feet.pos - hips[:, None]) @ shorter, angles=angles)
+    feet = footsteps.pin(feet)
+    shift -= lost[:, 0]
+    forward, up = goals.vectors["pelvis_forward"], goals.vectors["pelvis_up"]
+    pelvis = quaternions.from_matrix(np.stack([forward, np.cross(up, forward), up], axis=-1))
+    shift -= overreach(hips + shift, pelvis, feet, anatomy)[:, None] * UP
+
+    near = replace(motion, root_pos=motion.root_pos + shift)
+    goals = replace(goals, vectors=goals.vectors | {"hips": hips + shift}, feet=feet)
+    return solver.correct(near, goals, on_progress)

@@ -118,8 +118,11 @@ def widen(feet: Feet, heading: Array) -> Feet:
     pinned = pin(feet)
     for _ in range(4):
         soles = pinned.soles()
-        along, across = (np.einsum("tfcx,tx->tfc", soles, axis) for axis in (forward, left))
-        beside = across[:, 0].min(axis=1) - across[:, 1].max(axis=1)
+        along = np.einsum("tfcx,tx->tfc", soles, forward)
+        # The gap between turned feet shows best square to one of them.
+        sides = quaternions.rotate(quaternions.from_yaw(pinned.angles[..., 0]), LEFT)
+        across = np.einsum("tfcx,tax->tfac", soles, np.concatenate([sides, left[:, None]], axis=1))
+        beside = (across[:, 0].min(axis=2) - across[:, 1].max(axis=2)).max(axis=1)
         ahead = (along.min(axis=2) - along.max(axis=2)[:, ::-1]).max(axis=1)
         # Feet that are one behind the other may come nearer to one line.
         lack = FOOT_GAP * feet.scale - beside - 0.5 * np.maximum(ahead, 0)

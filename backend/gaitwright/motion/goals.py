@@ -64,19 +64,19 @@ def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goal
             vectors[f"{part}_forward"] = quaternions.rotate(quat, FORWARD)
             vectors[f"{part}_up"] = quaternions.rotate(quat, UP)
 
-    heading = signals.gaussian(_yaw(performance.quat["pelvis"]), 10, keep_trend=True)
+    heading = signals.gaussian(_yaw(performance.quat["pelvis"]), 22)
     scaled = _scaled_feet(performance, contacts, anatomy)
-    # Legs keep their slant under hips of another width.
+    # Under hips of another width, the track and the slant of the legs each give half.
     hips = np.linalg.norm(performance.pos["left_thigh"] - performance.pos["right_thigh"], axis=1)
     width = np.linalg.norm(anatomy.joints["left_foot"] - anatomy.joints["right_foot"])
     left = quaternions.rotate(quaternions.from_yaw(heading), LEFT)
-    outward = (width - np.median(hips) * anatomy.leg) * left[:, None] * np.array([[0.5], [-0.5]])
+    outward = (width - np.median(hips) * anatomy.leg) * left[:, None] * np.array([[0.25], [-0.25]])
     still = footsteps.hold_still(replace(scaled, pos=scaled.pos + outward), *FOOT_NOISE)
     feet = footsteps.widen(still, heading)
 
     centre = performance.pos["pelvis"] * anatomy.leg + _follow(scaled, feet, anatomy)
     centre[:, :2] -= _imbalance(centre, trunk["pelvis"], feet, anatomy)
-    centre[:, 2] -= _overreach(centre, trunk["pelvis"], feet, anatomy)
+    centre[:, 2] -= overreach(centre, trunk["pelvis"], feet, anatomy)
     return Goals({"hips": centre, **vectors}, feet)
 
 
@@ -122,6 +122,7 @@ def _trunk(performance: Performance, waist: Array) -> dict[str, Array]:
 def _scaled_feet(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Feet:
     pos = np.stack([performance.pos[f"{side}_foot"] for side in SIDES], axis=1) * anatomy.leg
     quat = np.stack([performance.quat[f"{side}_foot"] for side in SIDES], axis=1)
+    quat = signals.gaussian_rotations(quat, 1.8)  # feet are the noisiest part of a capture
     feet = Feet.of(anatomy, pos, quat, contacts.planted, contacts.dragged)
     yaw, roll, pitch = np.moveaxis(feet.angles, -1, 0)
     for foot in range(2):
@@ -171,7 +172,7 @@ def _imbalance(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Ar
     return off * most * np.tanh(size / most) / size
 
 
-def _overreach(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
+def overreach(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
     """(T,) how far the hips must come down for the legs to reach the floor."""
     offsets = np.array([anatomy.joints[f"{side}_thigh"] for side in SIDES])
     hips = centre[:, None] + quaternions.rotate(pelvis[:, None], offsets - anatomy.standing["hips"])

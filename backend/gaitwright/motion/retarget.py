@@ -47,7 +47,7 @@ def retarget(
     `on_progress` gets a share from 0 to 1, and cancels by raising. A clip whose end runs on into
     its start becomes a loop.
     """
-    stage = stages(on_progress, read=0.1, track=0.4, settle=0.4, ease=4.0 * ease, report=0.1)
+    stage = stages(on_progress, read=0.1, track=0.4, settle=0.4, ease=8.0 * ease, report=0.1)
     stage["read"](0.0)
     solver = Solver(Anatomy(rig_figure(rig)), rig)
     performance = read_performance(clip, bones)

@@ -19,7 +19,7 @@ _FLAT, _STILL = np.radians([1.5, 5.0])
 
 def filtered(motion: Motion, sigma: float) -> Motion:
     if motion.loop:
-        return _across_seam(motion, lambda cycles: filtered(cycles, sigma))
+        return across_seam(motion, lambda cycles: filtered(cycles, sigma))
     return replace(
         motion,
         root_pos=signals.gaussian(motion.root_pos, sigma, keep_trend=True),
@@ -53,7 +53,7 @@ def one_cycle_back(cycle: Motion, turn: float, offset: Array) -> Motion:
     return replace(cycle.moved(0.0, -offset).moved(-turn, np.zeros(3)), loop=True)
 
 
-def _across_seam(loop: Motion, change: Callable[[Motion], Motion]) -> Motion:
+def across_seam(loop: Motion, change: Callable[[Motion], Motion]) -> Motion:
     """Change the middle of three cycles, which has its own end before it and its start after."""
     thrice = change(replace(loop.tiled(3), loop=False))
     return one_cycle_back(thrice[len(loop) : 2 * len(loop)], *loop.cycle_travel())
@@ -65,7 +65,7 @@ def settle(
     """The nearest motion with pinned feet and true flight that breaks no limit."""
     if motion.loop:
         thrice = np.tile(dragged, (3, 1))
-        return _across_seam(motion, lambda cycles: settle(cycles, thrice, solver, on_progress))
+        return across_seam(motion, lambda cycles: settle(cycles, thrice, solver, on_progress))
     anatomy, figure = solver.anatomy, solver.anatomy.figure
     flying = ~(motion.contacts | dragged).any(axis=1)
     if flying.any():

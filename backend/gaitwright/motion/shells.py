@@ -1,6 +1,7 @@
 """Distances between a rig's own collision shapes, from the engine that validation uses."""
 
 import copy
+import functools
 from typing import NamedTuple
 
 import mujoco
@@ -26,13 +27,19 @@ class Gaps(NamedTuple):
     normals: Array  # (N, 3) from the first body to the second
 
 
+@functools.lru_cache(maxsize=4)
+def _model(rig: Rig, margin: float) -> mujoco.MjModel:
+    model = copy.copy(rig_model(rig))
+    model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE
+    model.opt.o_margin = margin
+    return model
+
+
 class Shells:
     """Finds the gaps narrower than `within` metres."""
 
     def __init__(self, rig: Rig, within: float = 0.0) -> None:
-        self._model = copy.copy(rig_model(rig))
-        self._model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE
-        self._model.opt.o_margin = within
+        self._model = _model(rig, within)
         self._data = mujoco.MjData(self._model)
         self._geom_bodies = self._model.geom_bodyid - 1
 

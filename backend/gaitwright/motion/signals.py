@@ -80,9 +80,10 @@ def sample_rotations(quats: Array, frames: Array) -> Array:
 
 
 def warp(rate: Array) -> Array:
-    """The fractional frames to show when each frame is played at its `rate`."""
+    """The fractional frames, first to last, to show when each frame is played at its `rate`."""
     clock = np.concatenate([[0.0], np.cumsum(2 / (rate[1:] + rate[:-1]))])
-    return np.interp(np.arange(max(int(clock[-1] + 1e-6) + 1, 2)), clock, np.arange(len(rate)))
+    moments = np.linspace(0, clock[-1], max(round(clock[-1]), 1) + 1)
+    return np.interp(moments, clock, np.arange(len(rate)))
 
 
 def smoothstep(values: Array) -> Array:

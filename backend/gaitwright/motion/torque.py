@@ -10,6 +10,7 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
 from gaitwright.motion.anatomy import UP
+from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.shells import pose_rows
 from gaitwright.rigging.model import rig_figure, rig_model
 
@@ -24,13 +25,10 @@ def torque_demand(motion: Motion, rig: Rig, bearing: Array | None = None) -> Arr
     """
     figure = rig_figure(rig)
     forces = _free_forces(motion, rig_model(rig))
-    push = forces[:, :3]
-    moment = quaternions.rotate(motion.root_quat, forces[:, 3:6]) + np.cross(motion.root_pos, push)
-    pressure = np.cross(UP, moment) / np.maximum(push[:, 2:], 1e-6)
-
+    push, pressure = forces[:, :3], _pressure(motion, forces)
     pos, quat = figure.play(motion)
     bearing = (motion.contacts if bearing is None else bearing) & (push[:, 2:] > 0)
-    points, shares = _share(pressure, figure.soles(pos, quat), bearing, figure.scale)
+    points, shares = _pushes(pressure, figure.soles(pos, quat), bearing, figure.scale)
     torques = forces[:, 6:]
     for foot, body in enumerate(figure.feet):
         chain = figure.chain(body)
@@ -39,6 +37,26 @@ def torque_demand(motion: Motion, rig: Rig, bearing: Array | None = None) -> Arr
         levers = points[:, foot, None] - anchors
         torques[:, chain] -= (axes * np.cross(levers, force)).sum(axis=-1)
     return torques
+
+
+def off_balance(motion: Motion, rig: Rig, bearing: Array) -> Array:
+    """(T, 3) from the middle of the bearing soles to the centre of pressure, times the load.
+
+    A load of 1 is the rig's weight.
+    """
+    figure = rig_figure(rig)
+    forces = _free_forces(motion, rig_model(rig))
+    pressure, centres = _pressure(motion, forces), figure.soles(*figure.play(motion)).mean(axis=2)
+    off = pressure - (_shares(pressure, centres, bearing)[..., None] * centres).sum(axis=1)
+    load = np.maximum(forces[:, 2], 0) / (figure.masses.sum() * GRAVITY) * bearing.any(axis=1)
+    return off * (1 - UP) * load[:, None]
+
+
+def _pressure(motion: Motion, forces: Array) -> Array:
+    """(T, 3) where the floor would have to push."""
+    push = forces[:, :3]
+    moment = quaternions.rotate(motion.root_quat, forces[:, 3:6]) + np.cross(motion.root_pos, push)
+    return np.cross(UP, moment) / np.maximum(push[:, 2:], 1e-6)
 
 
 def _free_forces(motion: Motion, model: mujoco.MjModel) -> Array:
@@ -69,14 +87,19 @@ def _free_forces(motion: Motion, model: mujoco.MjModel) -> Array:
     return forces + model.dof_armature * accelerations + model.dof_damping * velocities
 
 
-def _share(pressure: Array, soles: Array, bearing: Array, scale: float) -> tuple[Array, Array]:
-    """Where (T, 2, 3) each sole pushes, and its share (T, 2) of the load."""
-    reach = (soles[..., 2] - soles[..., 2].min(axis=-1, keepdims=True)) < _ON_FLOOR * scale
-    centres = (soles * reach[..., None]).sum(axis=2) / reach.sum(axis=2, keepdims=True)
+def _shares(pressure: Array, centres: Array, bearing: Array) -> Array:
+    """(T, 2) each foot's part of the load, by the lever rule."""
     between = centres[:, 1] - centres[:, 0]
     right = ((pressure - centres[:, 0]) * between).sum(axis=1) / (between**2).sum(axis=1).clip(1e-9)
     right = right.clip(0, 1)
-    shares = np.where(bearing.all(axis=1)[:, None], np.column_stack([1 - right, right]), bearing)
+    return np.where(bearing.all(axis=1)[:, None], np.column_stack([1 - right, right]), bearing)
+
+
+def _pushes(pressure: Array, soles: Array, bearing: Array, scale: float) -> tuple[Array, Array]:
+    """Where (T, 2, 3) each sole pushes, and its share (T, 2) of the load."""
+    reach = (soles[..., 2] - soles[..., 2].min(axis=-1, keepdims=True)) < _ON_FLOOR * scale
+    centres = (soles * reach[..., None]).sum(axis=2) / reach.sum(axis=2, keepdims=True)
+    shares = _shares(pressure, centres, bearing)
 
     # Both feet lean the same way to make up the rest, as far as their soles on the floor go.
     rest = pressure - (shares[..., None] * centres).sum(axis=1)
