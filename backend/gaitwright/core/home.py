@@ -1,0 +1,20 @@
+"""This user's Gaitwright folders. Setting GAITWRIGHT_HOME puts them all in one place."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+HOME_VARIABLE = "GAITWRIGHT_HOME"
+
+
+def config_folder() -> Path:
+    """Holds the keys, and which environment is the backend."""
+    default = platformdirs.user_config_path("gaitwright", appauthor=False)
+    return Path(os.environ.get(HOME_VARIABLE) or default).absolute()
+
+
+def data_folder() -> Path:
+    """Holds the runs and the backend's log."""
+    default = platformdirs.user_data_path("gaitwright", appauthor=False)
+    return Path(os.environ.get(HOME_VARIABLE) or default).absolute()

@@ -1,0 +1,53 @@
+"""Where each client's runs are kept, and how they ended, from one backend to the next."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from gaitwright.core import messages, wire
+from gaitwright.core.errors import RunError
+from gaitwright.core.files import write_file
+from gaitwright.core.home import data_folder
+from gaitwright.core.requests import Trained
+
+FORMAT_VERSION = 1
+_OUTCOME = "outcome.json"
+
+
+class _Outcome(msgspec.Struct):
+    format_version: int
+    trained: Trained
+
+
+def runs_folder(owner: str) -> Path:
+    return data_folder() / "runs" / hashlib.sha256(owner.encode()).hexdigest()[:16]
+
+
+def list_runs(runs: Path) -> list[str]:
+    return sorted((path.name for path in runs.glob("*") if path.is_dir()), reverse=True)
+
+
+def find_run(runs: Path, name: str) -> Path:
+    if not (runs / name).is_dir():
+        raise RunError(f"The backend has no run {name} in {runs}. Train again.")
+    return runs / name
+
+
+def store_outcome(folder: Path, trained: Trained) -> None:
+    write_file(folder / _OUTCOME, msgspec.json.encode(_Outcome(FORMAT_VERSION, trained)))
+
+
+def stored_ending(runs: Path, job: str) -> messages.Ending:
+    """The answer for a job that this backend does not hold in memory."""
+    if not (runs / job).is_dir():
+        return messages.Failed(
+            job, "The backend does not know this job; it may have been restarted. Try again."
+        )
+    try:
+        outcome = msgspec.json.decode((runs / job / _OUTCOME).read_bytes(), type=_Outcome)
+    except (OSError, msgspec.DecodeError):
+        return messages.Failed(
+            job, "This training was cut short. Bake its last checkpoint, or train again."
+        )
+    return messages.Done(job, msgspec.Raw(wire.encode(outcome.trained)))
