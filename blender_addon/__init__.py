@@ -1,0 +1,58 @@
+"""Gaitwright in Blender. Scripts call the functions of `studio`, as the operators do."""
+
+from typing import Any
+
+import bpy
+
+from . import link, operators, overlay, panels, properties, scratch, tasks, training
+
+_CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES)
+
+
+@bpy.app.handlers.persistent
+def _leave_file(*_: Any) -> None:
+    tasks.abandon_all()
+
+
+@bpy.app.handlers.persistent
+def _enter_file(*_: Any) -> None:
+    scratch.sweep()
+    training.resume()
+
+
+@bpy.app.handlers.persistent
+def _sweep(*_: Any) -> None:
+    scratch.sweep()
+
+
+_HANDLERS = (
+    ("load_pre", _leave_file),
+    ("load_post", _enter_file),
+    ("save_pre", _sweep),
+    ("undo_post", _sweep),
+    ("redo_post", _sweep),
+)
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    properties.attach()
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).append(handler)
+    overlay.show()
+    # The open file cannot be read while an add-on registers.
+    bpy.app.timers.register(_enter_file)
+
+
+def unregister() -> None:
+    if bpy.app.timers.is_registered(_enter_file):
+        bpy.app.timers.unregister(_enter_file)
+    tasks.abandon_all()
+    link.close()
+    overlay.hide()
+    for event, handler in _HANDLERS:
+        getattr(bpy.app.handlers, event).remove(handler)
+    properties.detach()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,194 @@
+"""A rig in the scene: an armature that carries its whole physical description, and a skin."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import msgspec
+import numpy as np
+from mathutils import Color, Matrix
+
+from gaitwright.core import quaternions, wire
+from gaitwright.core.arrays import Array
+from gaitwright.core.errors import RigError
+from gaitwright.core.figure import Figure, Mesh
+from gaitwright.core.requests import Files, Looks
+from gaitwright.core.rig import Rig
+
+from .bones import Bones
+from .scratch import is_scratch
+
+# Of everything that the add-on keeps in a .blend file.
+FORMAT_VERSION = 1
+_STORE = "gaitwright"
+
+
+class _Stored(msgspec.Struct):
+    files: Files
+    figure: Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    rig: Rig
+    figure: Figure
+    bones: Bones
+
+
+_by_digest: dict[str, Character] = {}
+
+
+def is_rig(obj: Any) -> bool:
+    return obj is not None and obj.type == "ARMATURE" and _STORE in obj.data and not is_scratch(obj)
+
+
+def active_rig(context: Any) -> Any:
+    """The selected rig, else the scene's first, else None."""
+    active = context.view_layer.objects.active
+    near = (active, active.parent) if active else ()
+    return next(filter(is_rig, near), None) or next(filter(is_rig, context.scene.objects), None)
+
+
+def stored_character(obj: Any) -> Character:
+    store = obj.data[_STORE]
+    if store["format_version"] > FORMAT_VERSION:
+        raise RigError(f"{obj.name} is from a newer Gaitwright. Update the add-on.")
+    if store["digest"] not in _by_digest:
+        try:
+            stored = wire.decode(store["content"], _Stored)
+        except msgspec.DecodeError as error:
+            raise RigError(f"The data of {obj.name} is damaged. Add the rig again.") from error
+        rig = Rig.from_files(stored.files, obj.name)
+        _by_digest[store["digest"]] = Character(rig, stored.figure, Bones.of(stored.figure))
+    return _by_digest[store["digest"]]
+
+
+def character_of(obj: Any) -> Character:
+    """Refuses an armature whose bones no longer are those of its physical body."""
+    if not is_rig(obj):
+        raise RigError("That is not a Gaitwright rig. Add one with Add Rig.")
+    character = stored_character(obj)
+    for name, rest in zip(
+        character.figure.body_names, character.bones.rest_matrices(), strict=True
+    ):
+        bone = obj.data.bones.get(name)
+        if bone is None or np.abs(np.array(bone.matrix_local) - rest).max() > 2e-3:
+            raise RigError(
+                f"The bone {name} of {obj.name} was renamed, deleted or moved in Edit Mode, "
+                "so it no longer fits the physical body. Undo that, or add the rig again."
+            )
+    return character
+
+
+def pose_matrices(obj: Any) -> Array:
+    """(N, 4, 4) of all pose bones, in the armature's space."""
+    flat = np.empty(16 * len(obj.pose.bones), dtype=np.float32)
+    obj.pose.bones.foreach_get("matrix", flat)
+    return flat.reshape(-1, 4, 4).transpose(0, 2, 1)
+
+
+def bone_indices(obj: Any, figure: Figure) -> list[int]:
+    return [obj.pose.bones.find(name) for name in figure.body_names]
+
+
+def build_rig(rig: Rig, looks: Looks) -> Any:
+    """A new armature object at the 3D cursor, standing, selected and active."""
+    figure, bones, context = looks.figure, Bones.of(looks.figure), bpy.context
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    obj = bpy.data.objects.new(rig.name, bpy.data.armatures.new(rig.name))
+    content = wire.encode(_Stored(rig.files, figure))
+    obj.data[_STORE] = {
+        "format_version": FORMAT_VERSION,
+        "digest": hashlib.sha256(content).hexdigest(),
+        "content": content,
+    }
+    obj.data.display_type = "STICK"
+    obj.location = context.scene.cursor.location
+    skin = bpy.data.objects.new(f"{rig.name} skin", _skin_mesh(rig.name, looks.meshes, bones))
+    skin.parent = obj
+    skin.modifiers.new("Armature", "ARMATURE").object = obj
+    _bind(skin, looks)
+
+    shown = context.view_layer.active_layer_collection.is_visible
+    for new in (obj, skin):
+        (context.collection if shown else context.scene.collection).objects.link(new)
+    for other in list(context.view_layer.objects.selected):
+        other.select_set(False)
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
+    _add_bones(obj, bones)
+    return obj
+
+
+def _add_bones(obj: Any, bones: Bones) -> None:
+    figure = bones.figure
+    bpy.ops.object.mode_set(mode="EDIT")
+    made: list[Any] = []
+    for body, rest in enumerate(bones.rest_matrices()):
+        bone = obj.data.edit_bones.new(figure.body_names[body])
+        bone.tail = (0.0, bones.lengths[body], 0.0)
+        bone.matrix = Matrix(rest.tolist())
+        bone.parent = made[figure.parents[body]] if body else None
+        made.append(bone)
+    names = [bone.name for bone in made]
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+    posed = [obj.pose.bones[name] for name in names]
+    standing = figure.standing()
+    posed[0].location = bones.root_channels(standing.root_pos[0], standing.root_quat[0])[0]
+    for bone in posed[1:]:
+        bone.rotation_mode = "XYZ"
+        bone.lock_location = bone.lock_rotation = bone.lock_scale = (True, True, True)
+    for joint, body in enumerate(figure.joint_bodies):
+        channel = int(bones.channels[joint])
+        posed[body].lock_rotation[channel] = False
+        posed[body].rotation_euler[channel] = figure.stance[joint] * bones.signs[joint]
+
+
+def _skin_mesh(name: str, pieces: list[Mesh], bones: Bones) -> Any:
+    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
+    vertices = [
+        bones.rest_pos[piece.body] + quaternions.rotate(bones.rest_quat[piece.body], piece.vertices)
+        for piece in pieces
+    ]
+    faces = np.concatenate([piece.faces + starts[i] for i, piece in enumerate(pieces)])
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(int(starts[-1]))
+    mesh.vertices.foreach_set("co", np.concatenate(vertices).astype(np.float32).ravel())
+    mesh.loops.add(faces.size)
+    mesh.loops.foreach_set("vertex_index", faces.astype(np.int32).ravel())
+    mesh.polygons.add(len(faces))
+    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, 3, dtype=np.int32))
+
+    colours, slots = np.unique([piece.rgba for piece in pieces], axis=0, return_inverse=True)
+    for colour in colours:
+        mesh.materials.append(_material(name, colour))
+    per_face = np.repeat(slots.ravel(), [len(piece.faces) for piece in pieces])
+    mesh.polygons.foreach_set("material_index", per_face.astype(np.int32))
+    mesh.update(calc_edges=True)
+    mesh.shade_smooth()
+    return mesh
+
+
+def _bind(skin: Any, looks: Looks) -> None:
+    groups = [skin.vertex_groups.new(name=name) for name in looks.figure.body_names]
+    start = 0
+    for piece in looks.meshes:
+        groups[piece.body].add(range(start, start + len(piece.vertices)), 1.0, "REPLACE")
+        start += len(piece.vertices)
+
+
+def _material(name: str, rgba: Array) -> Any:
+    linear = (*Color(rgba[:3]).from_srgb_to_scene_linear(), rgba[3])
+    material = bpy.data.materials.new(name)
+    material.diffuse_color = linear
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    for node in material.node_tree.nodes:
+        if node.type == "BSDF_PRINCIPLED":
+            node.inputs["Base Color"].default_value = linear
+    return material

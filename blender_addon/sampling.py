@@ -1,0 +1,174 @@
+"""Animation as Blender evaluates it: constraints, IK, drivers, NLA and object transforms.
+
+Frames are stepped in a scene of our own, so the user's frame stays and no skin is deformed.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from gaitwright.core import footwork, quaternions
+from gaitwright.core.arrays import Array
+from gaitwright.core.clip import Clip, Skeleton
+from gaitwright.core.errors import ClipError
+from gaitwright.core.motion import FPS, Motion
+
+from . import scratch
+from .bones import split
+from .character import bone_indices, character_of, pose_matrices
+from .handles import Handle
+from .keying import frame_rate, play
+from .tasks import Busy, Steps
+
+MAX_POSES = 15_000_000  # frames times bones, which one message can still carry
+_CLOSED = 1e-3  # radians and metres between the first and last pose of a loop
+
+
+def own_action(obj: Any) -> Any:
+    return obj.animation_data.action if obj.animation_data else None
+
+
+def frame_span(obj: Any, scene: Any, action: Any = None) -> tuple[float, float]:
+    """Of the action, else of the object's NLA strips, else of the scene."""
+    if action := action or own_action(obj):
+        return tuple(action.frame_range)
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    if strips := [strip for track in tracks if not track.mute for strip in track.strips]:
+        return min(s.frame_start for s in strips), max(s.frame_end for s in strips)
+    return scene.frame_start, scene.frame_end
+
+
+def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -> Steps[Clip]:
+    """Any armature as a source. With `action`, that plays in place of its own animation."""
+    obj, rate = armature.get(), frame_rate(scene.get())
+    played = action.get() if action else own_action(obj)
+    name = (played or obj).name
+    first, last = frame_span(obj, scene.get(), played)
+    ordered = sorted(obj.pose.bones, key=lambda bone: len(bone.parent_recursive))
+    names = [bone.name for bone in ordered]
+    index = {name: i for i, name in enumerate(names)}
+    parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in ordered])
+    rest = np.array([bone.bone.matrix_local for bone in ordered])
+    picked = [obj.pose.bones.find(name) for name in names]
+    # Whole frames only: between two keys, a quaternion's flip or an Euler's wrap shows as a spin.
+    frames = first + np.arange(int(last - first + 1e-3) + 1)
+    placed, pos, quat = yield from _sample(armature, scene, action, frames, picked, split)
+    skeleton = Skeleton(tuple(names), parents, *split(placed @ rest))
+    return Clip(name, skeleton, rate, pos, quat)
+
+
+def sample_motion(rig: Handle, scene: Handle, action: Handle) -> Steps[Motion]:
+    """What a rig does with an action. If it ends in the pose that it began with, it is a loop."""
+    character = character_of(rig.get())
+    figure, bones = character.figure, character.bones
+    first, last = action.get().frame_range
+    step = frame_rate(scene.get()) / FPS
+    frames = np.linspace(first, last, round((last - first) / step) + 1)
+    picked = bone_indices(rig.get(), figure)
+    _, pos, quat = yield from _sample(
+        rig, scene, action, frames, picked, bones.body_poses, relative=True
+    )
+    heights = footwork.foot_heights(figure.soles(pos, quat))
+    motion = Motion(
+        figure.joint_names,
+        pos[:, 0].astype(float),
+        quaternions.continuous(quaternions.normalise(quat[:, 0].astype(float))),
+        bones.joint_angles(quat),
+        heights < footwork.TOUCH_HEIGHT * figure.scale,
+    )
+    tilt = quaternions.to_euler(motion.root_quat[[0, -1]])[:, :2]
+    ends = np.hstack([motion.joint_pos[[0, -1]], motion.root_pos[[0, -1], 2:], tilt])
+    if len(motion) > 1 and np.abs(ends[1] - ends[0]).max() < _CLOSED:
+        motion = replace(motion[:-1], loop=True)
+    return _with_known_contacts(motion, heights[: len(motion)], action.get())
+
+
+def remember_contacts(action: Any, motion: Motion, heights: Array) -> None:
+    """Keys cannot say which foot bears weight, so the action keeps that beside them."""
+    action.gaitwright["footing"] = np.hstack([heights, motion.contacts]).astype("<f4").tobytes()
+
+
+def _with_known_contacts(motion: Motion, heights: Array, action: Any) -> Motion:
+    """The remembered contacts, wherever a foot has not been moved since."""
+    footing = np.frombuffer(action.gaitwright.get("footing", b""), "<f4").reshape(-1, 4)
+    if len(footing) != len(motion):
+        return motion
+    unmoved = np.abs(footing[:, :2] - heights) < footwork.TOUCH_HEIGHT / 2
+    return replace(motion, contacts=np.where(unmoved, footing[:, 2:] > 0, motion.contacts))
+
+
+def _sample(
+    armature: Handle,
+    scene: Handle,
+    action: Handle | None,
+    frames: Array,
+    picked: list[int],
+    convert: Callable[[Array], tuple[Array, Array]],
+    *,
+    relative: bool = False,
+) -> Steps[tuple[Array, Array, Array]]:
+    """The object's first world matrix, and `convert` of its bones' matrices at all frames.
+
+    The matrices are in world space, or `relative` to where the object first is.
+    """
+    if not picked:
+        raise ClipError(f"{armature.get().name} has no bones. Choose another armature.")
+    if len(frames) * len(picked) > MAX_POSES:
+        raise ClipError(
+            f"{len(frames)} frames of {len(picked)} bones are more than {MAX_POSES:,} poses. "
+            "Give the action a shorter manual frame range."
+        )
+    bone_count = len(armature.get().pose.bones)
+    pos = np.empty((len(frames), len(picked), 3), dtype=np.float32)
+    quat = np.empty((len(frames), len(picked), 4), dtype=np.float32)
+    made: list[Handle] = []
+    placed, chunk = None, []
+    try:
+        for done, frame in enumerate(frames.tolist()):
+            if not made or not all(handle.find() for handle in made):
+                scratch.remove(made)
+                subject = _set_stage(armature.get(), scene.get(), action and action.get(), made)
+            stage = made[0].get()
+            stage.frame_set(int(frame // 1), subframe=frame % 1)
+            posed = subject.get().evaluated_get(stage.view_layers[0].depsgraph)
+            if len(posed.pose.bones) != bone_count:
+                raise ClipError(f"The bones of {posed.name} were changed meanwhile. Try again.")
+            world = np.array(posed.matrix_world)
+            placed = world if placed is None else placed
+            chunk.append(world @ pose_matrices(posed)[picked])
+            if len(chunk) * len(picked) > 1000 or done == len(frames) - 1:
+                matrices = np.linalg.pinv(placed) @ chunk if relative else np.array(chunk)
+                span = slice(done + 1 - len(chunk), done + 1)
+                pos[span], quat[span] = convert(matrices)
+                chunk = []
+            yield Busy("Reading the animation", done / len(frames))
+    finally:
+        scratch.remove(made)
+    return np.asarray(placed), pos, quat
+
+
+def _set_stage(obj: Any, scene: Any, action: Any, made: list[Handle]) -> Handle:
+    """Adds the stage and its objects to `made`, and returns the object to read."""
+    if obj.mode == "EDIT":
+        raise ClipError(f"{obj.name} is in Edit Mode, where it has no pose. Leave Edit Mode.")
+    stage = bpy.data.scenes.new(".Gaitwright")
+    made.append(scratch.mark(stage))
+    stage.render.fps, stage.render.fps_base = scene.render.fps, scene.render.fps_base
+    if action and action != own_action(obj):
+        obj = obj.copy()
+        made.append(scratch.mark(obj))
+        obj.animation_data_create().use_tweak_mode = False
+        obj.animation_data.action, obj.animation_data.use_nla = None, False
+        play(obj, action)
+    # Blender evaluates the bones that something in the scene depends on, even if they are hidden.
+    hook = bpy.data.objects.new(".Gaitwright", None)
+    made.append(scratch.mark(hook))
+    targets = hook.constraints.new("ARMATURE").targets
+    for bone in obj.pose.bones:
+        follow = targets.new()
+        follow.target, follow.subtarget = obj, bone.name
+    stage.collection.objects.link(hook)
+    return Handle(obj)

@@ -1,0 +1,127 @@
+"""Long work as generators that a timer steps, so that Blender never waits and needs no thread.
+
+A generator yields `Busy` between small pieces of its own work, and `Waiting` while another process
+works. The user may do anything between two steps: across a yield, hold a `Handle`, never the data.
+"""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import bpy
+
+from gaitwright.core.errors import GaitwrightError
+
+SLICE_SECONDS = 0.004
+REDRAW_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Busy:
+    text: str
+    fraction: float = 0.0
+
+
+@dataclass(frozen=True)
+class Waiting(Busy):
+    pause: float = 0.005  # until the next step
+
+
+T = TypeVar("T")
+Steps = Generator[Busy, None, T]
+
+
+class Task:
+    """One job of the user's. Without a window no timer runs: call `wait`, or `pump` in a loop."""
+
+    def __init__(self, title: str, steps: Steps[Any]) -> None:
+        self.title = title
+        self.status: Busy = Busy(title)
+        self.running = True
+        self.result: Any = None
+        self.error = ""
+        self._steps = steps
+
+    def wait(self) -> Any:
+        """Block until the task ends. Returns its result, or raises its error."""
+        while self.running:
+            time.sleep(pump() or 0.0)
+        if self.error:
+            raise GaitwrightError(self.error)
+        return self.result
+
+    def abandon(self) -> None:
+        self.running = False
+        self._steps.close()
+
+    def advance(self) -> None:
+        deadline = time.perf_counter() + SLICE_SECONDS
+        try:
+            self.status = next(self._steps)
+            while not isinstance(self.status, Waiting) and time.perf_counter() < deadline:
+                self.status = next(self._steps)
+            return
+        except StopIteration as end:
+            self.result = end.value
+            if not bpy.app.background and bpy.ops.ed.undo_push.poll():
+                bpy.ops.ed.undo_push(message=self.title)
+        except GaitwrightError as error:
+            self.error = str(error)
+        except Exception as error:
+            # Blender would drop the timer, and with it every other task.
+            traceback.print_exc()
+            self.error = f"The add-on met a fault of its own ({error!r}). Please report it."
+        self.running = False
+
+
+# The latest task of each section of the panel.
+latest: dict[str, Task] = {}
+_redrawn_at = 0.0
+
+
+def running(section: str) -> Task | None:
+    task = latest.get(section)
+    return task if task and task.running else None
+
+
+def start(section: str, title: str, steps: Steps[Any]) -> Task:
+    if other := running(section):
+        raise GaitwrightError(f"{other.title} is still running. Wait for it, or stop it.")
+    latest[section] = Task(title, steps)
+    if bpy.app.timers.is_registered(pump):
+        bpy.app.timers.unregister(pump)
+    bpy.app.timers.register(pump)
+    return latest[section]
+
+
+def pump() -> float | None:
+    """One tick of the timer. Returns the seconds until the next, or None if nothing runs."""
+    global _redrawn_at
+    active = [task for task in latest.values() if task.running]
+    for task in active:
+        task.advance()
+    pauses = [getattr(task.status, "pause", 0.0) for task in active if task.running]
+    if len(pauses) < len(active) or time.monotonic() - _redrawn_at > REDRAW_SECONDS:
+        _redrawn_at = time.monotonic()
+        _redraw_sidebars()
+    return min(pauses, default=None)
+
+
+def abandon_all() -> None:
+    for task in latest.values():
+        task.abandon()
+    latest.clear()
+    if bpy.app.timers.is_registered(pump):
+        bpy.app.timers.unregister(pump)
+
+
+def _redraw_sidebars() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                if area.type == "VIEW_3D" and region.type == "UI":
+                    region.tag_redraw()
