@@ -8,6 +8,7 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS
 
 EDGE_SECONDS = 0.25  # how far from either end of a take a jump counts as a glitch
+SETTLING_SECONDS = 0.04
 JUMP = 0.1  # leg lengths in one frame, on top of what JUMP_SPEED covers
 JUMP_SPEED = 3.0  # leg lengths a second
 
@@ -16,6 +17,11 @@ def sound_frames(points: Array, fps: float) -> slice:
     """The frames of (T, P, 3) points, in leg lengths, less T-poses and glitches at either end."""
     steps = np.linalg.norm(np.diff(points, axis=0), axis=-1)
     start = _after_last_jump(steps, fps)
+    if start > 1 and len(steps) - start > fps:
+        # More than one bad frame: tracking or a filter is still settling. Whole tenths of a
+        # second remain, so that exports of one take, each bad in its own way, agree.
+        tenths = np.floor(10 * ((len(steps) - start) / fps - SETTLING_SECONDS))
+        start = len(steps) - round(tenths * fps / 10)
     return slice(start, len(points) - _after_last_jump(steps[start:][::-1], fps))
 
 

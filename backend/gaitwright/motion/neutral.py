@@ -8,12 +8,10 @@ import numpy as np
 
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
-from gaitwright.core.matching.body import dot, unit
-from gaitwright.core.motion import FPS
-from gaitwright.core.parts import SIDES
+from gaitwright.core.matching.body import unit
+from gaitwright.core.parts import LEG, SIDES
 
 X, Y, Z = np.eye(3)
-TIPTOE = np.radians(20)  # a stance this much steeper than the rest pose is on the toes
 
 
 def middle(pos: dict[str, Array], part: str) -> Array:
@@ -48,17 +46,26 @@ def world_up(pos: dict[str, Array]) -> Array:
     return snapped((middle(pos, "thigh") - middle(pos, "foot")).mean(axis=0), 30)
 
 
+def _leg_segments(rest: dict[str, Array]) -> Array:
+    """(4, 3) directions up the left thigh and shin, then the right."""
+    joints = np.array([[rest[f"{side}_{part}"] for part in LEG] for side in SIDES])
+    return unit(-np.diff(joints, axis=1)).reshape(4, 3)
+
+
 def standing_frame(rest: dict[str, Array]) -> Array | None:
-    """The neutral frame of every part, if the rest pose is a person standing."""
+    """The neutral frame of every part, if the rest pose is a person standing square.
+
+    It may also be a zero pose that is not human or, in a file with no skin, a frame of the take.
+    """
     up, left = snapped(middle(rest, "thigh") - middle(rest, "foot"), 12), across(rest, "thigh")
-    rising = [
-        rest[f"{side}_{upper}"] - rest[f"{side}_{lower}"]
-        for side in SIDES
-        for upper, lower in (("thigh", "shin"), ("shin", "foot"))
-    ]
-    rising += [rest[top] - middle(rest, "thigh") for top in ("neck", "head") if top in rest]
-    upright = (unit(np.array(rising)) @ up > np.cos(np.radians(35))).all()
-    return frame(left, up) if upright and abs(left @ up) < 0.2 and left.any() else None
+    segments = _leg_segments(rest)
+    spine = [unit(rest[top] - middle(rest, "thigh")) for top in ("neck", "head") if top in rest]
+    upright = (np.array([*segments, *spine]) @ up > np.cos(np.radians(45))).all()
+    if not (upright and left.any() and abs(left @ up) < 0.2):
+        return None
+    standing = frame(left, up)
+    stride = (segments[:2] - segments[2:]) @ quaternions.rotate(standing, X)
+    return standing if np.abs(stride).max() < 0.1 else None
 
 
 def seen_from(turn: Array, vector: Array) -> Array:
@@ -66,48 +73,43 @@ def seen_from(turn: Array, vector: Array) -> Array:
     return np.median(quaternions.rotate(quaternions.inverse(turn), vector), axis=0)
 
 
-def guessed_frame(turn: Array, rest_quat: Array, left: Array, up: Array) -> Array:
+def guessed_frame(turn: Array, axis_sets: list[Array], left: Array, up: Array) -> Array:
     """A neutral frame from where the body's `left` and `up` usually lie for this bone.
 
-    The average alone would erase a stoop or a raised chin. Rest poses that are not human lay each
-    bone along an axis, so the nearest axis gives the neutral frame back.
+    The average alone would erase a stoop or a raised chin. Bones have one axis along them and one
+    across, so the nearest axes give the neutral frame back.
     """
     left, up = unit(seen_from(turn, left)), unit(seen_from(turn, up))
-    for axes in (np.eye(3), quaternions.to_matrix(rest_quat).T):
+    for axes in axis_sets:
         if np.abs(axes @ left).max() > np.cos(np.radians(20)):
             return frame(snapped(left, 20, axes), snapped(up, 35, axes))
     return frame(left, up)
 
 
-def flat_frames(ankle: Array, turn: Array) -> Array:
-    """Indices of the frames in which a foot is most likely flat: low, and hardly tilting.
-
-    Its speed is no guide, since the planted foot of an in-place cycle slides.
-    """
-    low = np.flatnonzero(ankle[:, 2] < np.percentile(ankle[:, 2], 20) + 0.03)
-    tilt = quaternions.rotate(quaternions.inverse(turn), Z)
-    rate = np.linalg.norm(np.gradient(tilt, axis=0), axis=-1)[low] * FPS
-    return low[rate <= np.percentile(rate, 40) + 0.02]
-
-
-def foot_frame(turn: Array, toe: Array | None, standing: Array | None, heading: Array) -> Array:
-    """The neutral frame of a foot, from its frames on the floor.
-
-    `toe` leads from ankle to toe, and `heading` is the way the pelvis faces, both in the world.
-    Rest poses are a poor guide here: they splay the legs or point the feet.
-    """
-    up = unit(seen_from(turn, Z))
-    if toe is not None:
-        forward = unit(seen_from(turn, toe))
-    elif standing is not None:
-        forward = quaternions.rotate(standing, X)
-    else:
-        forward = seen_from(turn, heading)
-    neutral = frame(np.cross(up, forward), up)
-    if standing is not None:
-        raised = np.arcsin(
-            np.clip([dot(forward, quaternions.rotate(standing, Z)), forward @ up], -1, 1)
-        )
-        if (heel := raised[0] - raised[1]) > TIPTOE:
-            return quaternions.multiply(neutral, quaternions.from_rotation_vector(heel * Y))
-    return neutral
+def read_trunk(
+    pos: dict[str, Array],
+    turn: dict[str, Array],
+    rest_pos: dict[str, Array],
+    rest_quat: dict[str, Array],
+) -> dict[str, Array]:
+    """Anatomical orientations of pelvis, chest and head."""
+    standing = standing_frame(rest_pos)
+    # An importer may have turned the bones of a zero pose; their first axes were the world's.
+    zero_pose = (np.abs(_leg_segments(rest_pos)).max(axis=1) > 0.999).all()
+    hips, left = middle(pos, "thigh"), across(pos, "thigh")
+    spine = next((pos[top] - hips for top in ("neck", "head", "chest") if top in pos), Z)
+    quat: dict[str, Array] = {}
+    for role in ("pelvis", "chest", "head"):
+        if role in turn:
+            if role == "chest" and "left_upper_arm" in pos and "right_upper_arm" in pos:
+                left = across(pos, "upper_arm")
+            neutral = standing
+            if neutral is None:
+                axis_sets = [np.eye(3)] * int(zero_pose) + [
+                    quaternions.to_matrix(rest_quat[role]).T
+                ]
+                neutral = guessed_frame(turn[role], axis_sets, left, spine)
+            last = quaternions.multiply(turn[role], neutral)
+            left = quaternions.rotate(last, Y)
+        quat[role] = last
+    return quat

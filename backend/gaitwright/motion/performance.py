@@ -12,12 +12,10 @@ from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError
 from gaitwright.core.matching import match
 from gaitwright.core.parts import ARM, SIDES
-from gaitwright.motion import neutral
+from gaitwright.motion import neutral, source_feet
 from gaitwright.motion.frames import resample, sound_frames
 
 MAX_SECONDS = 2 * 3600
-ANKLE_HEIGHT = 0.09  # of a person, in leg lengths; no file says where its soles are
-TOE_HEIGHT = 0.02
 _TURNED = ("pelvis", "chest", "head", "left_foot", "right_foot")
 _ByRole = dict[str, Array]
 
@@ -28,7 +26,7 @@ class Performance:
 
     Z is up and the floor is z = 0. In the first frame the pelvis is over the origin and faces +X,
     so its left is +Y. One unit is a leg: hip to knee plus knee to ankle, the mean of both sides.
-    Nothing is smoothed beyond what the change of frame rate needs.
+    Nothing is smoothed beyond what the change of frame rate needs, but flipped feet are mended.
 
     `pos` holds (T, 3) joint positions by role:
 
@@ -66,20 +64,33 @@ def read_performance(clip: Clip, bones: dict[str, str] | None = None) -> Perform
         arm = [f"{side}_{part}" for part in ARM]
         if not all(role in index for role in arm):
             index = {role: bone for role, bone in index.items() if role not in arm}
-    pos, turn, start = _sampled(clip, index)
+    rest_pos = {role: clip.skeleton.rest_pos[bone] for role, bone in index.items()}
+    rest_quat = {role: clip.skeleton.rest_quat[bone] for role, bone in index.items()}
+    standing = neutral.standing_frame(rest_pos)
 
-    upright = quaternions.inverse(neutral.frame(neutral.Y, neutral.world_up(pos)))
-    pos, turn = _rotated(upright, pos, turn)
-    quat, ankles = _orientations(clip, index, pos, turn)
+    pos, turn = _poses(clip, index)
+    kept = sound_frames(
+        np.stack([pos[role] for role in pos if not role.endswith("_toe")], axis=1), clip.fps
+    )
+    pos, turn = ({role: each[kept] for role, each in table.items()} for table in (pos, turn))
+    _mend_feet(pos, turn, None if standing is None else rest_pos, clip.fps)
+    pos = {role: resample(each, clip.fps) for role, each in pos.items()}
+    turn = {
+        role: quaternions.normalise(resample(quaternions.continuous(each), clip.fps))
+        for role, each in turn.items()
+    }
 
-    ankle_height = max(ANKLE_HEIGHT, float(ankles[:, 1].mean()) + TOE_HEIGHT)
-    floor = ankles[:, 0].mean() - ankle_height
+    for find_up in (neutral.world_up, source_feet.floor_normal):
+        pos, turn = _rotated(quaternions.inverse(neutral.frame(neutral.Y, find_up(pos))), pos, turn)
+    quat = neutral.read_trunk(pos, turn, rest_pos, rest_quat)
+    feet, ankle_height, floor = source_feet.read_feet(pos, turn, quat["pelvis"], standing)
+
     pos["pelvis"] = neutral.middle(pos, "thigh")
     origin = np.append(pos["pelvis"][0, :2], floor)
     facing = quaternions.from_yaw(-quaternions.to_euler(quat["pelvis"][0])[2])
-    pos, quat = _rotated(facing, {role: point - origin for role, point in pos.items()}, quat)
+    pos, quat = _rotated(facing, {role: each - origin for role, each in pos.items()}, quat | feet)
     quat = {role: each * np.copysign(1, each[0, 0]) for role, each in quat.items()}
-    return Performance(clip.name, pos, quat, ankles[:, 0] - floor, start, matched)
+    return Performance(clip.name, pos, quat, ankle_height, kept.start / clip.fps, matched)
 
 
 def _check_timing(clip: Clip) -> None:
@@ -93,33 +104,38 @@ def _check_timing(clip: Clip) -> None:
         )
 
 
-def _sampled(clip: Clip, index: dict[str, int]) -> tuple[_ByRole, _ByRole, float]:
-    """Positions in leg lengths, turns from the rest pose, and the seconds dropped before them."""
-    turned = [role for role in _TURNED if role in index]
-    points = np.asarray(clip.pos[:, list(index.values())], dtype=float)
-    quats = np.asarray(clip.quat[:, [index[role] for role in turned]], dtype=float)
-    sound = np.isfinite(points).all(axis=(1, 2)) & (np.linalg.norm(quats, axis=-1) > 0.5).all(1)
-    if not sound.all():
-        raise ClipError(
-            f"{clip.name} has no valid pose in frame {np.argmin(sound) + 1}. "
-            "Look there for a zero scale or a broken key."
-        )
-    joint = dict(zip(index, points.swapaxes(0, 1), strict=True))
-    legs = [
-        np.linalg.norm(joint[f"{side}_shin"] - joint[f"{side}_{end}"], axis=-1)
+def _poses(clip: Clip, index: dict[str, int]) -> tuple[_ByRole, _ByRole]:
+    """Positions in leg lengths, and turns away from the rest pose."""
+    pos = {role: clip.pos[:, bone].astype(float) for role, bone in index.items()}
+    turn = {}
+    for role in (role for role in _TURNED if role in index):
+        from_rest = quaternions.inverse(clip.skeleton.rest_quat[index[role]])
+        turn[role] = quaternions.multiply(clip.quat[:, index[role]].astype(float), from_rest)
+    for role, each in (*pos.items(), *turn.items()):
+        if not (sound := np.isfinite(each).all(axis=1)).all():
+            raise ClipError(
+                f"{clip.name} has no valid pose for {clip.skeleton.names[index[role]]!r} in frame "
+                f"{np.argmin(sound) + 1}. Look there for a zero scale or a broken key."
+            )
+    segments = [
+        np.linalg.norm(pos[f"{side}_shin"] - pos[f"{side}_{end}"], axis=-1)
         for side in SIDES
         for end in ("thigh", "foot")
     ]
-    points /= np.median(sum(legs)) / 2
-    kept = sound_frames(points, clip.fps)
-    rest = clip.skeleton.rest_quat[[index[role] for role in turned]]
-    quats = resample(quaternions.continuous(quats[kept]), clip.fps)
-    turns = quaternions.normalise(quaternions.multiply(quats, quaternions.inverse(rest)))
-    return (
-        dict(zip(index, resample(points[kept], clip.fps).swapaxes(0, 1), strict=True)),
-        dict(zip(turned, turns.swapaxes(0, 1), strict=True)),
-        kept.start / clip.fps,
-    )
+    leg = np.median(np.sum(segments, axis=0)) / 2
+    return {role: each / leg for role, each in pos.items()}, turn
+
+
+def _mend_feet(pos: _ByRole, turn: _ByRole, stand: _ByRole | None, fps: float) -> None:
+    for side in SIDES:
+        knee, foot, toe = (f"{side}_{part}" for part in ("shin", "foot", "toe"))
+        if toe in pos:
+            reach = quaternions.rotate(quaternions.inverse(turn[foot]), pos[toe] - pos[foot])
+            rest_shin = None if stand is None else stand[knee] - stand[foot]
+            turn[foot] = source_feet.mended(
+                turn[foot], pos[knee] - pos[foot], np.median(reach, axis=0), rest_shin, fps
+            )
+            pos[toe] = pos[foot] + quaternions.rotate(turn[foot], reach)
 
 
 def _rotated(rotation: Array, pos: _ByRole, quat: _ByRole) -> tuple[_ByRole, _ByRole]:
@@ -127,41 +143,3 @@ def _rotated(rotation: Array, pos: _ByRole, quat: _ByRole) -> tuple[_ByRole, _By
         {role: quaternions.rotate(rotation, each) for role, each in pos.items()},
         {role: quaternions.multiply(rotation, each) for role, each in quat.items()},
     )
-
-
-def _orientations(
-    clip: Clip, index: dict[str, int], pos: _ByRole, turn: _ByRole
-) -> tuple[_ByRole, Array]:
-    """Anatomical orientations; and per flat foot, its ankle's z and that ankle's rise over the toe."""
-    standing = neutral.standing_frame({r: clip.skeleton.rest_pos[b] for r, b in index.items()})
-    hips = neutral.middle(pos, "thigh")
-    top = next((pos[role] for role in ("neck", "head", "chest") if role in pos), hips + neutral.Z)
-    left = neutral.across(pos, "thigh")
-    quat: _ByRole = {}
-    for role, parent in (("pelvis", ""), ("chest", "pelvis"), ("head", "chest")):
-        if role not in turn:
-            quat[role] = quat[parent]
-            continue
-        frame = standing
-        if frame is None:
-            frame = neutral.guessed_frame(
-                turn[role], clip.skeleton.rest_quat[index[role]], left, top - hips
-            )
-        quat[role] = quaternions.multiply(turn[role], frame)
-        left = quaternions.rotate(quat[role], neutral.Y)
-
-    ankles = []
-    for side in SIDES:
-        role = f"{side}_foot"
-        flat = neutral.flat_frames(pos[role], turn[role])
-        ankle, toe = pos[role][flat], pos.get(f"{side}_toe")
-        reach = None if toe is None else toe[flat] - ankle
-        heading = quaternions.rotate(quat["pelvis"][flat], neutral.X)
-        frame = neutral.foot_frame(turn[role][flat], reach, standing, heading)
-        quat[role] = quaternions.multiply(turn[role], frame)
-        if reach is None:
-            ankles.append((np.median(ankle[:, 2]), 0.0))
-        else:  # by way of the toe, which is on the floor even when the heel never is
-            rise = -neutral.seen_from(quat[role][flat], reach)[2]
-            ankles.append((np.median(ankle[:, 2] + reach[:, 2]) + rise, rise))
-    return quat, np.array(ankles)

@@ -1,12 +1,11 @@
-"""What the shape and movement of a body say about its limbs and trunk."""
+"""What the shape and movement of a body say about its limbs."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from gaitwright.core.arrays import Array
-from gaitwright.core.matching.body import Body, Limb, Pair, dot, unit
-from gaitwright.core.matching.names import Name, candidates
+from gaitwright.core.matching.body import Body, Pair, dot, unit
 
 
 def upward(body: Body, legs: Pair) -> Array:
@@ -45,76 +44,43 @@ def on_all_fours(body: Body, legs: Pair, arms: Pair) -> bool:
     return bool(standing and abs(trunk) < 0.6 and abs(hands) < 0.3 * size)
 
 
-def leftness(body: Body, legs: Pair, toes: list[int | None]) -> tuple[float, float]:
-    """What the toes and what the knees say: 1 if the first leg is the left, -1 if not, 0 nothing.
+def could_stand(body: Body, legs: Pair) -> bool:
+    """Whether the limbs hang side by side under the body, unlike arms, wings, fins or fingers."""
+    size, up, hips = body.length(*legs), upward(body, legs), body.middle(legs, 0)
+    fork = body.fork(legs[0][0], legs[1][0])
+    if not _side_by_side(body, legs) or body.distance(legs[0][0], legs[1][0]) > 1.2 * size:
+        return False
+    if fork is None:
+        return True
+    # Between hanging arms the spine runs down. A root on the floor is no spine.
+    spine = [bone for bone in body.lineage(fork) if body.link[bone] > 0]
+    depths = [np.median(dot(hips - body.pos[:, bone], up)) / size for bone in spine]
+    return bool(body.reach[fork] < 5 * size and not any(0.3 < depth < 0.85 for depth in depths))
 
-    Toes point forward and knees bend forward, whichever way the character faces or walks.
+
+def _side_by_side(body: Body, legs: Pair) -> bool:
+    first, second = (unit(body.pos[:, leg[2]] - body.pos[:, leg[0]]) for leg in legs)
+    askew = np.abs(dot(across(body, legs), upward(body, legs)))
+    return bool(np.median(dot(first, second)) > 0.2 and np.median(askew) < 0.7)
+
+
+def leftness(body: Body, legs: Pair, toes: list[int | None], arms: Pair | None) -> Array:
+    """What toes, knees and elbows each say: 1 if the first leg is the left, -1 if not, or 0.
+
+    Toes and knees point forward and elbows back, whichever way the character faces or walks.
     """
+    if not _side_by_side(body, legs):  # a zero pose along one axis
+        return np.zeros(3)
     forward = np.cross(across(body, legs), upward(body, legs))
-    by_toes = by_knees = 0.0
-    for (hip, knee, ankle), toe in zip(legs, toes, strict=True):
-        bend = body.pos[:, knee] - (body.pos[:, hip] + body.pos[:, ankle]) / 2
-        by_knees += np.median(dot(bend, forward)) / body.length(*legs) / 2
-        if toe is not None:
-            by_toes += np.median(dot(unit(body.pos[:, toe] - body.pos[:, ankle]), forward)) / 2
-    # A pose with the legs not side by side, such as a zero pose along one axis, says nothing.
-    thighs = [unit(body.pos[:, leg[1]] - body.pos[:, leg[0]]) for leg in legs]
-    if np.median(dot(*thighs)) < 0 or np.median(np.linalg.norm(forward, axis=-1)) < 0.7:
-        return 0.0, 0.0
-    return np.sign(by_toes) * (abs(by_toes) > 0.2), np.sign(by_knees) * (abs(by_knees) > 0.01)
 
+    def bend(pair: Pair) -> float:
+        out = body.middle(pair, 1) - (body.middle(pair, 0) + body.middle(pair, 2)) / 2
+        return float(np.median(dot(out, forward))) / body.length(*pair)
 
-def find_toe(body: Body, names: list[Name], leg: Limb) -> int | None:
-    ankle, size = leg[2], body.length(leg)
-    named = [*candidates(names, "toe", names[ankle].side)] if names[ankle].side else []
-    own = body.below(ankle)
-    for bone in sorted(named, key=lambda bone: bone not in own) + body.chain(ankle):
-        distance, stretch = body.span(ankle, bone)
-        if 0.06 * size < distance < 0.8 * size and stretch < 0.25:
-            return bone
-    return None
-
-
-def find_carrier(body: Body, names: list[Name], pair: Pair, part: str, size: float) -> int | None:
-    """The pelvis of a pair of legs, or the chest of a pair of arms.
-
-    Mostly that is the bone where the pair forks. Control rigs and their exports hang limbs
-    elsewhere, so a bone must above all be near the limbs and carry them along.
-    """
-    starts = [limb[0] for limb in pair]
-    middle = body.middle(pair, 0)
-    distance = np.median(np.linalg.norm(body.pos - middle[:, None], axis=-1), axis=0) / size
-    wobble = sum(body.wobble(body.pos[:, start]) for start in starts) / size
-    cost = distance + 10 * wobble + np.array([0.5 * (n.helper or bool(n.side)) for n in names])
-    fork = body.fork(*starts)
-    if fork is not None and "neck" in names[fork].doubt:  # 3ds Max hangs the arms on the neck
-        fork = body.parents[fork]
-    if fork is not None and fork >= 0 and distance[fork] < 0.7:
-        cost[fork] -= 0.5
-        for bone in set(candidates(names, part)) & set(body.lineage(fork)[:2]):
-            cost[bone] -= 0.6 * (part == "pelvis")  # and the legs on the spine
-    cost[[*body.below(*starts)]] = np.inf
-    best = int(np.argmin(cost))
-    return best if np.isfinite(cost[best]) and distance[best] < 1.2 else None
-
-
-def spine_top(body: Body, start: int, limbs: set[int], up: Array) -> list[int]:
-    """The chain that rises highest from `start` outside the limbs, without `start`."""
-    height = np.median(dot(body.pos - body.pos[:, start, None], up[:, None]), axis=0)
-    free = sorted(body.below(start) - limbs - {start})
-    top = max(free, key=lambda bone: height[bone], default=None)
-    if top is None or height[top] <= 0:
-        return []
-    line = body.lineage(top)
-    return line[: line.index(start)][::-1]
-
-
-def find_head(body: Body, chain: list[int]) -> int | None:
-    """The head on a chain that rises from the chest."""
-    for bone in chain[1:]:
-        if len(body.children[bone]) > 1:  # eyes, jaw, hair
-            return bone
-    turning = [bone for bone in chain if body.turns(bone)]
-    if turning:
-        return turning[-1]
-    return chain[-2] if len(chain) > 2 else chain[-1] if chain else None
+    by_toes = sum(
+        np.median(dot(unit(body.pos[:, toe] - body.pos[:, leg[2]]), forward)) / 2
+        for leg, toe in zip(legs, toes, strict=True)
+        if toe is not None
+    )
+    signs = np.array([by_toes, bend(legs), -bend(arms) if arms else 0.0])
+    return np.sign(signs) * (np.abs(signs) > [0.2, 0.01, 0.03])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 import numpy as np
 
 from gaitwright.core import quaternions
@@ -107,6 +109,12 @@ class Body:
         while children := self.children[chain[-1]]:
             chain.append(max(children, key=lambda child: self.link[child] + self.reach[child]))
         return chain
+
+    def first_at_joint(self, bone: int, tolerance: float, among: Container[int]) -> int:
+        """The highest ancestor `among` some bones that starts where this bone does."""
+        while (parent := self.parents[bone]) in among and self.distance(parent, bone) < tolerance:
+            bone = parent
+        return bone
 
     def turns(self, bone: int) -> bool:
         """Whether the bone ever turns against its parent."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import combinations, product
+import math
+from itertools import combinations, pairwise, product
 
 import numpy as np
 
@@ -15,26 +16,45 @@ MAX_BRANCHES = 12  # chains compared at each fork
 MAX_PAIRS = 8
 MAX_STRETCH = 0.25
 MAX_RATIO = 2.5  # between the two segments of a limb
-MAX_LOPSIDEDNESS = 1.25  # between the two sides
+MAX_UNLIKENESS = 0.45  # of the two sides: the sum of the log ratios of their segments
 
 
 def _ratio(a: float, b: float) -> float:
     return max(a, b, TINY) / max(min(a, b), TINY)
 
 
-def _strain(body: Body, limb: Limb) -> float:
+def _strain(body: Body, limb: Limb, max_stretch: float = MAX_STRETCH) -> float:
     """0 for two equal, rigid segments; infinite for what cannot be a limb."""
     (upper, upper_stretch), (lower, lower_stretch) = body.span(*limb[:2]), body.span(*limb[1:])
     ratio, stretch = _ratio(upper, lower), max(upper_stretch, lower_stretch)
-    if min(upper, lower) <= TINY or ratio > MAX_RATIO or stretch > MAX_STRETCH:
+    if min(upper, lower) <= TINY or ratio > MAX_RATIO or stretch > max_stretch:
         return np.inf
-    return float(4 * np.log(ratio) ** 2 + 20 * stretch)
+    return float(4 * np.log(ratio) ** 2 + 20 * min(stretch, MAX_STRETCH))
+
+
+def _breaks(body: Body, limb: Limb) -> int:
+    """How many of its segments the hierarchy does not show."""
+    return sum(upper not in body.lineage(lower) for upper, lower in pairwise(limb))
+
+
+def allowed_stretch(body: Body, limb: Limb) -> float:
+    """Cartoon limbs stretch. Where no hierarchy joins the bones, stretch means a stray control."""
+    return 2 * MAX_STRETCH if _breaks(body, limb) else np.inf
+
+
+def _unlikeness(body: Body, pair: Pair) -> float:
+    segments = zip(pairwise(pair[0]), pairwise(pair[1]), strict=True)
+    return sum(math.log(_ratio(body.distance(*a), body.distance(*b))) for a, b in segments)
 
 
 def are_mirrored(body: Body, pair: Pair) -> bool:
-    first, second = (body.length(limb) for limb in pair)
-    apart = body.distance(pair[0][0], pair[1][0]) / max(first, TINY)
-    return _ratio(first, second) < MAX_LOPSIDEDNESS and apart < 4 and not {*pair[0]} & {*pair[1]}
+    """A performer's two sides differ a little; bones that only names connect must not."""
+    loose = any(_breaks(body, limb) for limb in pair)
+    return (
+        _unlikeness(body, pair) < (0.03 if loose else MAX_UNLIKENESS)
+        and body.distance(pair[0][0], pair[1][0]) < 4 * body.length(*pair)
+        and not {*pair[0]} & {*pair[1]}
+    )
 
 
 def coincide(body: Body, a: Limb, b: Limb) -> bool:
@@ -42,15 +62,28 @@ def coincide(body: Body, a: Limb, b: Limb) -> bool:
     return all(body.distance(*bones) < 0.05 * body.length(a) for bones in zip(a, b, strict=True))
 
 
-def named_limbs(body: Body, names: list[Name], side: str, parts: tuple[str, ...]) -> list[Limb]:
-    """The limb that the names give, if its shape allows. Two limbs mean a tie."""
-    options = [list(candidates(names, part, side).items())[:MAX_CANDIDATES] for part in parts]
+def named_limbs(
+    body: Body, names: list[Name], side: str, parts: tuple[str, ...], chosen: dict[str, int]
+) -> list[Limb]:
+    """The limb that the user and the names give, if its shape allows. Two limbs mean a tie."""
+    options = [
+        [(chosen[role], 0.0)]
+        if (role := f"{side}_{part}") in chosen
+        else list(candidates(names, part, side).items())[:MAX_CANDIDATES]
+        for part in parts
+    ]
     scored = []
     for (a, doubt_a), (b, doubt_b), (c, doubt_c) in product(*options):
         if b in body.lineage(a) or c in body.lineage(b) or a == c:
             continue
-        breaks = (a not in body.lineage(b)) + (b not in body.lineage(c))
-        cost = doubt_a + doubt_b + doubt_c + 0.5 * breaks + 0.5 * _strain(body, (a, b, c))
+        breaks = _breaks(body, (a, b, c))
+        cost = (
+            doubt_a
+            + doubt_b
+            + doubt_c
+            + 0.5 * breaks
+            + 0.25 * _strain(body, (a, b, c), allowed_stretch(body, (a, b, c)))
+        )
         if np.isfinite(cost):
             scored.append((cost, (a, b, c)))
     if not scored:
@@ -110,7 +143,7 @@ def _limbs_along(body: Body, start: int) -> list[tuple[float, Limb]]:
     """The likeliest few limbs on the longest chain from `start`, with their costs."""
     chain, total = body.chain(start), body.reach[start]
     # Of bones that start at one joint, the last has all of its rotation.
-    joints = [a for a, b in zip(chain, chain[1:], strict=False) if body.link[b] > 0.01 * total]
+    joints = [a for a, b in pairwise(chain) if body.link[b] > 0.01 * total]
     joints = [*joints, chain[-1]][:MAX_JOINTS]
     scored = []
     for i, j, k in combinations(range(len(joints)), 3):
@@ -134,14 +167,10 @@ def _skip_cost(body: Body, start: int, skipped: int, end: int) -> float:
     offset = body.pos[:, skipped] - body.pos[:, start]
     aside = np.linalg.norm(offset - along * dot(offset, along)[:, None], axis=-1)
     branches = sum(body.reach[child] > 0 for child in body.children[skipped])
-    return float(0.5 + 40 * aside.mean() / body.distance(start, end) + 2 * (branches > 2))
+    return float(0.5 + 40 * aside.mean() / body.distance(start, end) + 2 * (branches > 1))
 
 
 def _mismatch(body: Body, pair: Pair) -> float:
     """The sides are alike, and start apart; collar bones start close together."""
-    a, b = pair
-    unlike = sum(
-        np.log(_ratio(body.distance(*a[i : i + 2]), body.distance(*b[i : i + 2]))) for i in (0, 1)
-    )
-    apart = body.distance(a[0], b[0]) / body.length(*pair)
-    return float(10 * unlike + 30 * max(0, 0.15 - apart))
+    apart = body.distance(pair[0][0], pair[1][0]) / body.length(*pair)
+    return 10 * _unlikeness(body, pair) + 30 * max(0, 0.15 - apart)

@@ -31,6 +31,7 @@ _HELPER = re.compile(
     "twist|roll|ik|fk|pole|target|tweak|mch|vis|wgt|ctrl|ctl|control|end|nub|tip|top|parent|heel"
     "|spin|socket|share|dummy|thumb|index|middle|ring|pinky|little|fingers?"
 )
+_TRUNK = re.compile("spine|root|back|abdomen")
 _OTHER_LEGS = {"front", "hind", "rear"}
 _TOKEN = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 MAX_TOKENS = 12
@@ -42,6 +43,10 @@ class Name:
     doubt: dict[str, float]  # for each part that it may be; 0 is sure
     helper: bool  # a control, twist, tip or finger bone
     other_leg: bool  # a front or hind leg
+    in_trunk: bool  # a spine or root bone, which may be any part from pelvis to head
+
+
+NAMELESS = Name(None, {}, helper=False, other_leg=False, in_trunk=False)
 
 
 def read_name(name: str) -> Name:
@@ -56,7 +61,7 @@ def read_name(name: str) -> Name:
     meanings = {} if helper else _MEANINGS.get(word, {})
     doubt = {part: base + extra for part, base in meanings.items()}
     other_leg = bool({"thigh", "shin", "foot"} & set(doubt) and _OTHER_LEGS & set(rest))
-    return Name(side or glued_side, doubt, helper, other_leg)
+    return Name(side or glued_side, doubt, helper, other_leg, bool(_TRUNK.search("".join(tokens))))
 
 
 def _find_word(tokens: list[str]) -> tuple[str, str | None, list[str]]:
