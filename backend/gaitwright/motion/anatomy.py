@@ -66,7 +66,7 @@ class Anatomy:
         pelvis = figure.parts["pelvis"]
         waist = sorted({*figure.chain(pelvis)} ^ {*figure.chain(figure.parts.get("chest", pelvis))})
         axes = quaternions.rotate(self._quat[figure.joint_bodies[waist]], figure.joint_axes[waist])
-        return (np.abs(axes) > 0.7).any(axis=0)
+        return np.any(np.abs(axes) > 0.7, axis=0)
 
     def _between_hips(self) -> Array:
         return (self.joints["left_thigh"] + self.joints["right_thigh"]) / 2

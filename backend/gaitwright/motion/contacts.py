@@ -22,6 +22,7 @@ STILL_SHARE = 0.4  # of the body's speed, for one who is fast
 PLANTED_HEIGHT = 0.06
 DRAG_HEIGHT = 0.008
 DRAG_SHARE = 0.7  # of a step's length
+LEAST_DRAG = 0.25
 LEAST_FALL = 4.0  # legs a second squared; a human falls at about 11
 ROLL_FRAMES = 3
 LONGEST_FLIGHT = 1.5  # seconds
@@ -35,7 +36,7 @@ class Contacts:
 
     @property
     def flying(self) -> Array:
-        return ~(self.planted | self.dragged).any(axis=1)
+        return ~np.any(self.planted | self.dragged, axis=1)
 
 
 def find_contacts(performance: Performance) -> Contacts:
@@ -54,9 +55,9 @@ def find_contacts(performance: Performance) -> Contacts:
     dragged = np.stack(
         [_drags(planted[:, foot], lowest[:, foot], speed[:, foot]) for foot in range(2)], axis=1
     )
-    fall = -_velocity(_velocity(pelvis[:, 2]))
-    held_up = _held_up(Contacts(planted, dragged).flying, height.min(axis=1), fall)
-    burden = signals.gaussian(np.minimum(haste, 3) + height / PLANTED_HEIGHT, 2)
+    above = _above_recent_floor(height)
+    held_up = _held_up(Contacts(planted, dragged).flying, above.min(axis=1), pelvis[:, 2])
+    burden = signals.gaussian(np.minimum(haste, 3) + above / PLANTED_HEIGHT, 2)
     planted[held_up, burden[held_up].argmin(axis=1)] = True
     # Heel strike and toe-off are not quite still, but they bear weight beside the other foot.
     rolling = planted[:, ::-1] & (haste < 4) & (height < 1.5 * PLANTED_HEIGHT) & ~dragged
@@ -80,8 +81,9 @@ def with_travel(performance: Performance) -> Performance:
     if belt_speed < LEAST_BELT_SPEED or drift > 0.5 * belt_speed * len(performance) / FPS:
         return performance
     # A foot that skims the floor on its way forward does not carry the body.
-    down &= belt @ np.median(belt[down], axis=0) > 0
-    belt = signals.gaussian(signals.bridge(belt, down, bend=0), 8)
+    down &= belt @ np.median(belt[down], axis=0) > -0.2 * belt_speed**2
+    belt[down] = signals.median(belt[down], 8)
+    belt = signals.gaussian(signals.bridge(belt, down, bend=0), 6)
     travel = -(np.cumsum(belt, axis=0) - belt[0]) / FPS
     return replace(performance, pos={role: pos + travel for role, pos in performance.pos.items()})
 
@@ -118,20 +120,29 @@ def _floor(height: Array, still: Array) -> Array:
     return floor
 
 
-def _held_up(unsupported: Array, height: Array, fall: Array) -> Array:
-    """A body that neither falls nor is high up stands on something, however its feet skate."""
+def _above_recent_floor(height: Array) -> Array:
+    """(T, 2) heights over the lowest that each foot comes around then, for feet that never rest."""
     reach = round(LONGEST_FLIGHT * FPS / 2)
-    height = height - signals.dilate(-signals.dilate(-height, reach), reach)
-    held = unsupported & (fall < LEAST_FALL / 4) & (height < 2 * PLANTED_HEIGHT)
+    lows = np.column_stack([height, height.min(axis=1)])
+    lows = signals.dilate(-signals.dilate(-lows, reach), reach)
+    return height - np.minimum(lows[:, :2], lows[:, 2:] + 3 * PLANTED_HEIGHT)
+
+
+def _held_up(unsupported: Array, height: Array, hips: Array) -> Array:
+    """A body that neither falls nor leaps stands on something, however its feet skate or hover."""
+    fall = -_velocity(_velocity(hips))
+    within = PLANTED_HEIGHT * np.where(fall < -LEAST_FALL / 2, 2, 1)  # more while it is pushed up
+    held = unsupported & (fall < LEAST_FALL / 4) & (height < within)
     for start, end in spans(unsupported & ~held):
         falls = end - start > 1 and fall[start:end].mean() > LEAST_FALL
-        held[start:end] = not (falls or height[start:end].max() > 3 * PLANTED_HEIGHT)
+        leaps = height[start:end].max() > 2.5 * PLANTED_HEIGHT
+        held[start:end] = not (falls or leaps)
     return held
 
 
 def _hurried(planted: Array) -> Array:
     """(T, 1) near a change of feet with hardly a moment on both."""
-    return ~signals.dilate(signals.lasting(planted.all(axis=1), ROLL_FRAMES + 1), 2)[:, None]
+    return ~signals.dilate(signals.lasting(np.all(planted, axis=1), ROLL_FRAMES + 1), 2)[:, None]
 
 
 def _steady(planted: Array, ball: Array) -> Array:
@@ -148,7 +159,10 @@ def _drags(planted: Array, height: Array, speed: Array) -> Array:
     """The steps that a foot makes for the most part on the floor, if that is its habit."""
     steps = [slice(a, b) for a, b in spans(~planted) if a > 0 and b < len(planted)]
     low = signals.lasting(~planted & (height < DRAG_HEIGHT), LEAST_DRAG_FRAMES)
-    slides = [speed[step] @ low[step] > DRAG_SHARE * speed[step].sum() for step in steps]
+    slides = [
+        speed[step] @ low[step] > max(DRAG_SHARE * speed[step].sum(), LEAST_DRAG * FPS)
+        for step in steps
+    ]
     dragged = np.zeros_like(planted)
     for index, step in enumerate(steps):
         around = slides[max(index - 1, 0) : index + 2]

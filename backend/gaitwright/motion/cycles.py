@@ -18,6 +18,7 @@ from gaitwright.motion.settle import at_origin, blend, filtered, one_cycle_back,
 
 STRIDE_SECONDS = (0.3, 5.0)
 STRAIGHT_TURN = 0.25  # radians a stride; less than this is taken out
+STRAIGHT_CRAB = 0.15  # radians between where it faces and where it goes; the same
 _PHASES = 16
 _SEAM_FRAMES = 4
 _LEVEL = np.array([1.0, 1.0, 0.0])
@@ -56,6 +57,9 @@ def close(cycle: Motion, dragged: Array, solver: Solver) -> Motion:
     unbend = quaternions.from_yaw(-mismatch[2] * ramp[1:, 0])
     steps = quaternions.rotate(unbend, np.diff(cycle.root_pos, axis=0))
     steps[:, 2] -= steps[:, 2].mean()
+    if not turn:
+        facing = np.mean(angles[:, 2] - ramp[:, 0] * mismatch[2])
+        steps = quaternions.rotate(quaternions.from_yaw(-_crab(steps.sum(axis=0), facing)), steps)
     root_pos = np.cumsum([cycle.root_pos[0], *steps], axis=0)
     parts = [
         Motion(
@@ -77,6 +81,12 @@ def close(cycle: Motion, dragged: Array, solver: Solver) -> Motion:
     loop = settle(one_cycle_back(cycles[frames : 2 * frames], turn, offset), dragged, solver)
     # Pinning the feet again leaves small kinks, which would come back with every stride.
     return settle(filtered(loop, 0.9), dragged, solver)
+
+
+def _crab(travel: Array, facing: float) -> float:
+    """By how much a stride just misses going straight forward, backward or sideways."""
+    off = (np.arctan2(travel[1], travel[0]) - facing + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    return float(off) if abs(off) < STRAIGHT_CRAB else 0.0
 
 
 def facing_forward(loop: Motion) -> Motion:

@@ -1,5 +1,6 @@
 """Ease a motion where it asks too much of the motors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from gaitwright.motion.settle import across_seam, blend, filtered, settle
 from gaitwright.motion.torque import off_balance
 
 ROUNDS = 14
+_DOUBLE_SUPPORT = 10  # frames
 # What one round takes off.
 _TEMPO = 0.03
 _FLIGHT_TIME = 0.12
@@ -29,12 +31,18 @@ _CROUCH = 0.05
 
 
 def ease_motion(
-    motion: Motion, dragged: Array, rig: Rig, solver: Solver, on_progress: OnProgress
+    motion: Motion,
+    dragged: Array,
+    rig: Rig,
+    solver: Solver,
+    acceptable: Callable[[Motion, Array], bool],
+    on_progress: OnProgress,
 ) -> tuple[Motion, Array]:
     """The eased motion, and the fractional frame of `motion` that each of its frames shows.
 
     Round by round, the stretches around an overload get smoother, slower and better balanced,
-    with shorter steps, flatter feet and lower jumps. The round with the least overload wins.
+    with shorter steps, flatter feet and lower jumps. Of the rounds whose motion and frames are
+    `acceptable`, the one with the least overload wins.
     """
     frames = np.arange(len(motion), dtype=float)
     load = _load(motion, dragged, rig)
@@ -43,19 +51,20 @@ def ease_motion(
         if least == 0:
             break
         # A loop is eased evenly, so that it keeps its rhythm.
-        overloaded = (load > 1).any(axis=1) | motion.loop
+        overloaded = np.any(load > 1, axis=1) | motion.loop
         share = signals.gaussian(signals.dilate(overloaded, 40), 12)
-        flying = ~(motion.contacts | dragged).any(axis=1)
+        flying = ~np.any(motion.contacts | dragged, axis=1)
         rate = 1 + share * np.where(flying, _FLIGHT_TIME, -_TEMPO)
         motion, dragged, shown = warped(motion, dragged, rate)
         frames, share = (np.interp(shown, np.arange(len(rate)), each) for each in (frames, share))
+        motion = _unhurried(motion, dragged, share)
         stage = stages(report, calm=1, settle=1)
         motion = _calmed(motion, dragged, share, rig, solver, stage["calm"])
         motion = settle(
             blend(motion, filtered(motion, 1.2), share), dragged, solver, stage["settle"]
         )
         load = _load(motion, dragged, rig)
-        if _excess(load) < least:
+        if _excess(load) < least and acceptable(motion, frames):
             best, least = (motion, frames), _excess(load)
     return best
 
@@ -68,6 +77,16 @@ def _load(motion: Motion, dragged: Array, rig: Rig) -> Array:
     if not motion.loop:
         return motor_load(motion, rig, dragged)
     return np.split(motor_load(motion.tiled(3), rig, np.tile(dragged, (3, 1))), 3)[1]
+
+
+def _unhurried(motion: Motion, dragged: Array, share: Array) -> Motion:
+    """Where a walk changes feet in a moment, the rear foot stays down one frame longer."""
+    cycles = 3 if motion.loop else 1
+    planted = np.tile(motion.contacts, (cycles, 1))
+    long_enough = signals.lasting(np.all(planted, axis=1), _DOUBLE_SUPPORT)
+    stays = planted[:-1] & planted[1:, ::-1] & ~long_enough[:-1, None]
+    stays = np.split(np.pad(stays, ((1, 0), (0, 0))), cycles)[cycles // 2]
+    return replace(motion, contacts=motion.contacts | (stays & ~dragged & (share > 0.5)[:, None]))
 
 
 def _calmed(
@@ -84,7 +103,10 @@ def _calmed(
 
     # Moving the body against the centre of pressure's error brings it back under the soles.
     time_constant = FPS * np.sqrt(anatomy.figure.stance_height / GRAVITY)
-    error = off_balance(motion, rig, feet.grounded)
+    # The weight should be off a foot before it lifts, and come onto it only after it lands.
+    steady = ~signals.dilate(~feet.planted, 3)
+    bearing = np.where(steady.any(axis=1, keepdims=True), steady, feet.planted)
+    error = off_balance(motion, rig, bearing)
     shift = -share[:, None] * signals.pendulum(error, time_constant)
     crouch = np.maximum(anatomy.standing["hips"][2] - hips[:, 2], 0)
     shift += (_CROUCH * share * signals.gaussian(crouch, 3))[:, None] * UP
@@ -95,7 +117,9 @@ def _calmed(
     # A shorter flight also covers less ground.
     cut_short = (
         steps
-        * (share * ~feet.grounded.any(axis=1) * (1 - (1 - _TEMPO) / (1 + _FLIGHT_TIME)))[:, None]
+        * (share * ~np.any(feet.grounded, axis=1) * (1 - (1 - _TEMPO) / (1 + _FLIGHT_TIME)))[
+            :, None
+        ]
     )
     lost = np.cumsum(steps[:, None] @ shorter + cut_short[:, None], axis=0)
     angles = feet.angles.copy()

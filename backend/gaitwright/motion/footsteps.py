@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from gaitwright.motion.anatomy import FORWARD, LEFT, UP, Anatomy
 # Lengths are for legs of the standard length.
 SWING_CLEARANCE = 0.024
 FOOT_GAP = 0.022
-LIFT_FRAMES = 6
+LIFT_FRAMES = (5, 12)  # to reach that clearance, in a quick and a slow step
+_LEAST_REST_FRAMES = 12  # a shorter stance rolls through without lying flat
 LEAST_DRAG_FRAMES = 8
-TIPTOE = np.radians(12)  # a foot that rests at less pitch than this is meant to be flat
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,11 @@ class Feet:
         corners = anatomy.figure.sole_corners
         outline = quaternions.rotate(anatomy.foot_rest[:, None], corners)
         return Feet(pos, foot_angles(quat), planted, dragged, outline, anatomy.figure.scale)
+
+    def __getitem__(self, frames: slice) -> Feet:
+        paths = (each[frames] for each in (self.pos, self.angles, self.planted, self.dragged))
+        pos, angles, planted, dragged = paths
+        return replace(self, pos=pos, angles=angles, planted=planted, dragged=dragged)
 
     @property
     def grounded(self) -> Array:
@@ -68,20 +74,29 @@ def drags(motion: Motion, soles: Array, scale: float) -> Array:
     return np.stack([signals.lasting(foot, LEAST_DRAG_FRAMES) for foot in loose.T], axis=1)
 
 
-def hold_still(feet: Feet, flat: float, still: float) -> Feet:
-    """Lay planted feet flat and stop their swivel, but keep heel roll, toe roll and pivots.
+class Noise(NamedTuple):
+    """What a planted foot does by accident, in radians."""
 
-    Pitch of less than `flat` radians, and swivel of less than `still`, fade out as noise.
-    """
+    pitch: float
+    swivel: float
+    levels: tuple[float, float]  # a foot that rests between these pitches is meant to be flat
+
+
+def hold_still(feet: Feet, noise: Noise) -> Feet:
+    """Lay planted feet flat and stop their swivel, but keep heel roll, toe roll and pivots."""
+    flat, still, (lowest, highest) = noise
     yaw, _, pitch = np.moveaxis(feet.angles, -1, 0)
-    stillness = (np.abs(np.gradient(signals.gaussian(pitch, 2), axis=0)) * FPS + 0.05) ** -2
+    turning = np.abs(np.gradient(signals.gaussian(pitch, 2), axis=0)) * FPS
     held = feet.angles.copy()
     for foot in range(2):
         for start, end in footwork.spans(feet.planted[:, foot]):
             stance = np.s_[start:end, foot]
             middle = np.median(yaw[stance])
-            level = np.average(pitch[stance], weights=stillness[stance])
-            if level > TIPTOE or end - start < 2 * LIFT_FRAMES:
+            level = np.average(pitch[stance], weights=(turning[stance] + 0.05) ** -2)
+            # A stance that is on the toes for a while is flat where it rests lowest.
+            resting = signals.lasting(turning[stance] < 0.2, 8)
+            level = np.min(np.maximum(pitch[stance][resting] + flat / 4, 0), initial=level)
+            if not lowest < level < highest or end - start < _LEAST_REST_FRAMES:
                 level = 0.0
             held[start:end, foot, 0] = middle + signals.snap(
                 yaw[stance] - middle, still / 2, 1.5 * still
@@ -145,9 +160,16 @@ def _spread(values: Array, wanted: Array, where: Array) -> Array:
 
 def _lift_off(grounded: Array) -> Array:
     """(T, 2) rises from 0 on the floor to 1 in full swing."""
-    progress = np.minimum(signals.frames_to(grounded) / LIFT_FRAMES, 1)
+    lift = np.ones(grounded.shape)
+    for foot in range(2):
+        for start, end in footwork.spans(~grounded[:, foot]):
+            lift[start:end, foot] = np.clip(0.3 * (end - start), *LIFT_FRAMES)
+    progress = np.minimum(signals.frames_to(grounded) / lift, 1)
     return np.sin(np.pi / 2 * progress) ** 1.3
 
 
 def _clearance(feet: Feet) -> Array:
-    return SWING_CLEARANCE * feet.scale * _lift_off(feet.grounded)
+    """(T, 2) even the first frame of a swing is too high to scuff."""
+    least = 1.2 * footwork.TOUCH_HEIGHT
+    rise = least + (SWING_CLEARANCE - least) * _lift_off(feet.grounded) ** 1.5
+    return feet.scale * rise * ~feet.grounded

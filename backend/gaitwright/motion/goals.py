@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from math import radians
 
 import numpy as np
 
@@ -18,15 +19,19 @@ from gaitwright.motion.footsteps import Feet
 from gaitwright.motion.performance import Performance
 
 LEAST_KNEE_BEND = 0.25  # radians: a knee that locks straight pops
-MOST_TWIST = np.radians(25)  # of a trunk in one piece, away from where the legs face
+MOST_TWIST = radians(25)  # of a trunk in one piece, away from where the legs face
 MOST_SHIFT = 0.12  # legs, of the hips for the sake of balance
-FOOT_NOISE = np.radians([6.0, 20.0])  # pitch and swivel of a source's planted foot
+# Nobody walks on their heels, but some walk on tiptoe.
+FOOT_NOISE = footsteps.Noise(radians(6), radians(20), (radians(-45), radians(12)))
 
 
 @dataclass(frozen=True, eq=False)
 class Goals:
     vectors: dict[str, Array]  # (T, 3), by the names of `Anatomy`; the others are left free
     feet: Feet
+
+    def __getitem__(self, frames: slice) -> Goals:
+        return Goals({name: each[frames] for name, each in self.vectors.items()}, self.feet[frames])
 
 
 def bone_directions(performance: Performance) -> dict[str, Array]:
@@ -71,7 +76,7 @@ def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goal
     width = np.linalg.norm(anatomy.joints["left_foot"] - anatomy.joints["right_foot"])
     left = quaternions.rotate(quaternions.from_yaw(heading), LEFT)
     outward = (width - np.median(hips) * anatomy.leg) * left[:, None] * np.array([[0.25], [-0.25]])
-    still = footsteps.hold_still(replace(scaled, pos=scaled.pos + outward), *FOOT_NOISE)
+    still = footsteps.hold_still(replace(scaled, pos=scaled.pos + outward), FOOT_NOISE)
     feet = footsteps.widen(still, heading)
 
     centre = performance.pos["pelvis"] * anatomy.leg + _follow(scaled, feet, anatomy)
@@ -137,7 +142,7 @@ def _follow(source: Feet, feet: Feet, anatomy: Anatomy) -> Array:
     """(T, 3) how far the body moves to stay over feet that were moved."""
     bearing = feet.planted[..., None]
     moved = ((feet.pos - source.pos) * bearing).sum(axis=1) / bearing.sum(axis=1).clip(1)
-    moved = signals.bridge(moved, feet.planted.any(axis=1), bend=0)
+    moved = signals.bridge(moved, np.any(feet.planted, axis=1), bend=0)
     # A wider track needs a wider sway, or physics could not follow it.
     across = signals.pendulum(moved[:, :2], FPS * np.sqrt(anatomy.figure.stance_height / GRAVITY))
     return np.column_stack([across, signals.gaussian(moved[:, 2], 10)])
@@ -157,7 +162,7 @@ def _imbalance(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Ar
         leg = figure.joint_bodies[figure.limb_joints(side, LEG)]
         with_foot[foot, leg] = np.clip(-centres[leg, 2] / anatomy.leg, 0, 1)
     masses = figure.masses / figure.masses.sum()
-    trunk = (masses * ~with_foot.any(axis=0)) @ centres
+    trunk = (masses * ~np.any(with_foot, axis=0)) @ centres
     weight = centre + quaternions.rotate(pelvis, trunk)
     weight += (with_foot @ masses) @ (feet.pos - centre[:, None])
 
@@ -166,7 +171,7 @@ def _imbalance(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Ar
     ends = np.where(feet.planted[..., None], soles, soles[:, ::-1])[..., :2]
     between, off = ends[:, 1] - ends[:, 0], weight[:, :2] - ends[:, 0]
     along = (off * between).sum(axis=1) / (between**2).sum(axis=1).clip(1e-9)
-    off = (off - along.clip(0, 1)[:, None] * between) * feet.planted.any(axis=1)[:, None]
+    off = (off - along.clip(0, 1)[:, None] * between) * np.any(feet.planted, axis=1)[:, None]
     off = signals.gaussian(off, 35)
     size, most = np.linalg.norm(off, axis=1, keepdims=True).clip(1e-9), MOST_SHIFT * anatomy.leg
     return off * most * np.tanh(size / most) / size

@@ -70,8 +70,12 @@ class MotionReport:
     problems: list[Problem]  # in order of time
     drags: list[Problem]  # style, not faults
 
+    def faults(self) -> list[str]:
+        """The keys of the figures that are over their limit."""
+        return [key for key, figure in self.figures.items() if not figure.ok]
+
     def lines(self) -> list[str]:
-        failed = [figure.label.lower() for figure in self.figures.values() if not figure.ok]
+        failed = [self.figures[key].label.lower() for key in self.faults()]
         verdict = f"Not clean: {', '.join(failed)}." if failed else "A clean motion."
         lines = [verdict, *(figure.line() for figure in self.figures.values())]
         if self.drags:
@@ -127,7 +131,7 @@ class _Sheet:
     ) -> None:
         """One problem for each stretch in which a column of `values` is over `limit`."""
         values = values[self.own]
-        for start, end in footwork.spans((values > limit).any(axis=1)).tolist():
+        for start, end in footwork.spans(np.any(values > limit, axis=1)).tolist():
             worst = values[start:end].max(axis=0)
             text = describe(int(worst.argmax()), float(worst.max()))
             self.problems.append(Problem(kind, start, end - 1, text))
@@ -211,7 +215,7 @@ def _likeness(sheet: _Sheet, likeness: Likeness) -> None:
 def _torque(sheet: _Sheet, motion: Motion, rig: Rig, dragged: Array) -> None:
     figure = rig_figure(rig)
     use = 100 * motor_load(motion, rig, dragged)
-    over = 100 * (use[sheet.own] > 100).any(axis=1).mean()
+    over = 100 * np.any(use[sheet.own] > 100, axis=1).mean()
     sheet.add("torque_peak", "Peak torque", use[sheet.own].max(), None, "% of a motor's limit")
     sheet.add("torque", "Too much for a motor", over, None, "% of frames")
     names = figure.joint_names

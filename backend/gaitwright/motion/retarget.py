@@ -10,7 +10,7 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.clip import Clip
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
-from gaitwright.motion import flight, goals
+from gaitwright.motion import flight, goals, signals
 from gaitwright.motion.anatomy import Anatomy
 from gaitwright.motion.contacts import Contacts, find_contacts, with_travel
 from gaitwright.motion.cycles import close, facing_forward
@@ -65,8 +65,10 @@ def retarget(
     contacts = Contacts(contacts.planted[nearest], contacts.dragged[nearest])
     timed = flight.resampled(performance, frames)
     stage["read"](0.7)
+    planned = goals.plan(timed, contacts, solver.anatomy)
+    stage["read"](1.0)
 
-    rough = solver.track(goals.plan(timed, contacts, solver.anatomy), stage["track"])
+    rough = solver.track(planned, stage["track"])
     rough = filtered(rough, FILTER_FRAMES)
     if cycle:
         frames, dragged = frames[kept][:-1], contacts.dragged[kept][:-1]
@@ -74,12 +76,21 @@ def retarget(
     else:
         dragged = contacts.dragged
         motion = settle(rough, dragged, solver, stage["settle"])
-    if ease:
-        motion, shown = ease_motion(motion, dragged, rig, solver, stage["ease"])
-        frames = np.interp(shown, np.arange(len(frames)), frames)
 
-    likeness = measure_likeness(motion, flight.resampled(performance, frames), solver)
-    report = inspect(motion, rig, likeness=likeness, on_progress=stage["report"])
+    def judge(motion: Motion, frames: Array, on_progress: OnProgress | None = None) -> MotionReport:
+        likeness = measure_likeness(motion, flight.resampled(performance, frames), solver)
+        return inspect(motion, rig, likeness=likeness, on_progress=on_progress)
+
+    if ease:
+        faults = judge(motion, frames).faults()
+
+        def no_worse(eased: Motion, shown: Array) -> bool:
+            return set(judge(eased, signals.sample(frames, shown)).faults()) <= set(faults)
+
+        motion, shown = ease_motion(motion, dragged, rig, solver, no_worse, stage["ease"])
+        frames = signals.sample(frames, shown)
+
+    report = judge(motion, frames, stage["report"])
     seconds = performance.start + frames / FPS
     if cycle:
         seconds = (seconds - seconds[0]) * cycle.seconds * FPS / cycle.period

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import radians
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from gaitwright.motion.goals import own_goals
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.progress import OnProgress
 
-_FLAT, _STILL = np.radians([1.5, 5.0])
+_RUN_UP = 15  # frames
+_FILTER_NOISE = footsteps.Noise(radians(1.5), radians(5), (radians(-3), radians(3)))
 
 
 def filtered(motion: Motion, sigma: float) -> Motion:
@@ -63,14 +65,20 @@ def settle(
     motion: Motion, dragged: Array, solver: Solver, on_progress: OnProgress | None = None
 ) -> Motion:
     """The nearest motion with pinned feet and true flight that breaks no limit."""
+    anatomy, figure, frames = solver.anatomy, solver.anatomy.figure, len(motion)
+    near = motion
     if motion.loop:
-        thrice = np.tile(dragged, (3, 1))
-        return across_seam(motion, lambda cycles: settle(cycles, thrice, solver, on_progress))
-    anatomy, figure = solver.anatomy, solver.anatomy.figure
-    flying = ~(motion.contacts | dragged).any(axis=1)
+        near, dragged = replace(motion.tiled(3), loop=False), np.tile(dragged, (3, 1))
+    flying = ~np.any(near.contacts | dragged, axis=1)
     if flying.any():
-        shift = ballistic_shift(figure.centre_of_mass(*figure.play(motion)), flying)
-        motion = replace(motion, root_pos=motion.root_pos + shift)
-    goals = own_goals(motion, dragged, anatomy)
-    feet = footsteps.pin(footsteps.hold_still(goals.feet, _FLAT, _STILL))
-    return solver.correct(motion, replace(goals, feet=feet), on_progress)
+        shift = ballistic_shift(figure.centre_of_mass(*figure.play(near)), flying)
+        near = replace(near, root_pos=near.root_pos + shift)
+    goals = own_goals(near, dragged, anatomy)
+    goals = replace(goals, feet=footsteps.pin(footsteps.hold_still(goals.feet, _FILTER_NOISE)))
+    if not motion.loop:
+        return solver.correct(near, goals, on_progress)
+    # Footsteps need the whole cycles on either side, but the solver only a run-up.
+    margin = min(_RUN_UP, frames)
+    middle = slice(frames - margin, 2 * frames + margin)
+    cycle = solver.correct(near[middle], goals[middle], on_progress)[margin : margin + frames]
+    return one_cycle_back(cycle, *motion.cycle_travel())

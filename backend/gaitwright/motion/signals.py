@@ -39,6 +39,10 @@ def dilate(values: Array, reach: int) -> Array:
     return _windows(values, reach).max(axis=-1)
 
 
+def median(values: Array, reach: int) -> Array:
+    return np.median(_windows(values, reach), axis=-1)
+
+
 def envelope(values: Array, sigma: float) -> Array:
     """A smooth curve that covers the positive part of `values` and rises little above it."""
     cover = np.zeros_like(values)

@@ -48,7 +48,7 @@ def off_balance(motion: Motion, rig: Rig, bearing: Array) -> Array:
     forces = _free_forces(motion, rig_model(rig))
     pressure, centres = _pressure(motion, forces), figure.soles(*figure.play(motion)).mean(axis=2)
     off = pressure - (_shares(pressure, centres, bearing)[..., None] * centres).sum(axis=1)
-    load = np.maximum(forces[:, 2], 0) / (figure.masses.sum() * GRAVITY) * bearing.any(axis=1)
+    load = np.maximum(forces[:, 2], 0) / (figure.masses.sum() * GRAVITY) * np.any(bearing, axis=1)
     return off * (1 - UP) * load[:, None]
 
 
@@ -92,7 +92,7 @@ def _shares(pressure: Array, centres: Array, bearing: Array) -> Array:
     between = centres[:, 1] - centres[:, 0]
     right = ((pressure - centres[:, 0]) * between).sum(axis=1) / (between**2).sum(axis=1).clip(1e-9)
     right = right.clip(0, 1)
-    return np.where(bearing.all(axis=1)[:, None], np.column_stack([1 - right, right]), bearing)
+    return np.where(np.all(bearing, axis=1)[:, None], np.column_stack([1 - right, right]), bearing)
 
 
 def _pushes(pressure: Array, soles: Array, bearing: Array, scale: float) -> tuple[Array, Array]:
