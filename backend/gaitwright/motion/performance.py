@@ -14,6 +14,7 @@ from gaitwright.core.matching import match
 from gaitwright.core.parts import ARM, SIDES
 from gaitwright.motion import neutral, source_feet
 from gaitwright.motion.frames import resample, sound_frames
+from gaitwright.motion.rest_bends import unbent
 
 MAX_SECONDS = 2 * 3600
 _TURNED = ("pelvis", "chest", "head", "left_foot", "right_foot")
@@ -79,6 +80,9 @@ def read_performance(clip: Clip, bones: dict[str, str] | None = None) -> Perform
         role: quaternions.normalise(resample(quaternions.continuous(each), clip.fps))
         for role, each in turn.items()
     }
+
+    if standing is not None:
+        pos = unbent(pos, rest_pos)
 
     for find_up in (neutral.world_up, source_feet.floor_normal):
         pos, turn = _rotated(quaternions.inverse(neutral.frame(neutral.Y, find_up(pos))), pos, turn)

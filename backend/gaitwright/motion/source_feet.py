@@ -13,6 +13,7 @@ from gaitwright.motion.neutral import X, Y, Z, frame, seen_from
 ANKLE_HEIGHT = 0.09  # of a person; no file says where its soles are
 TOE_HEIGHT = 0.02
 TIPTOE = np.radians(27)  # a stance this much steeper than the rest pose is on the toes
+TOE_OUT = np.radians(10)
 MAX_ROLL = np.radians(75)  # of a foot on its shin
 MAX_SPIN = 45.0  # radians a second; a sprinter's foot reaches about 30
 MAX_SLOPE = np.tan(np.radians(3))  # a steeper floor is a ramp or stairs, not a tilted camera rig
@@ -82,12 +83,15 @@ def read_feet(
         turns = turn[f"{side}_foot"][flat]
         reach = np.zeros(3) if toe is None else seen_from(turns, (toe - ankle)[flat])
         up = unit(seen_from(turns, Z))
-        if np.linalg.norm(np.cross(up, unit(reach))) > 0.2:
-            forward = unit(reach)
-        elif standing is not None:
-            forward = quaternions.rotate(standing, X)
-        else:
+        if standing is None:
             forward = unit(seen_from(turns, quaternions.rotate(pelvis[flat], X)))
+        else:
+            forward = quaternions.rotate(standing, X)
+        # A toe joint lies a little off the foot's midline, so only a clear turn-out counts.
+        if np.linalg.norm(sideways := np.cross(up, unit(reach))) > 0.2 and (
+            standing is None or abs(unit(sideways) @ forward) > np.sin(TOE_OUT)
+        ):
+            forward = unit(reach)
         rest_up = up if standing is None else quaternions.rotate(standing, Z)
         heel = np.diff(np.arcsin(np.clip([forward @ up, forward @ rest_up], -1, 1)))[0]
         feet.append((frame(np.cross(up, forward), up), heel, reach, np.median(ankle[flat, 2])))
@@ -95,7 +99,7 @@ def read_feet(
     on_tiptoe = min(heel for _, heel, _, _ in feet) > TIPTOE
     quat, levels, rises = {}, [], []
     for side, (stance, heel, reach, level) in zip(SIDES, feet, strict=True):
-        lowered = quaternions.from_rotation_vector(-heel * on_tiptoe * Y)
+        lowered = quaternions.from_rotation_vector(heel * on_tiptoe * Y)
         flat = quaternions.multiply(stance, lowered)
         quat[f"{side}_foot"] = quaternions.multiply(turn[f"{side}_foot"], flat)
         rise, stance_rise = (-reach @ quaternions.rotate(each, Z) for each in (flat, stance))

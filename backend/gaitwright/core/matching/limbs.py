@@ -85,7 +85,9 @@ def named_limbs(
             + 0.25 * _strain(body, (a, b, c), allowed_stretch(body, (a, b, c)))
         )
         if np.isfinite(cost):
-            scored.append((cost, (a, b, c)))
+            # Of two characters in a file, the one that the user has begun to match.
+            away = min((body.distance(a, bone) for bone in chosen.values()), default=0)
+            scored.append((cost + 0.01 * away / body.length((a, b, c)), (a, b, c)))
     if not scored:
         return []
     least, best = min(scored)

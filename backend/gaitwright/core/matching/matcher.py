@@ -74,7 +74,9 @@ class _Matcher:
         )
 
     def _put(self, role: str, bone: int | None, by_shape: bool = True) -> None:
-        if bone is None or role in self.chosen or bone in self.found.values():
+        # A limb's bone that the user gave to another role is kept, so that the clash is reported.
+        taken = bone in self.found.values() and role not in _roles(LEG + ARM)
+        if bone is None or role in self.chosen or taken:
             return
         name, (side, part) = self.names[bone], _split(role)
         if part in name.doubt and name.side == side:

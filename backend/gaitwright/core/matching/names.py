@@ -12,12 +12,12 @@ _WORDS = {
     "chest": ("chest upperchest chestupper thorax", "torso"),
     "neck": ("neck lowerneck necklower", ""),
     "head": ("head", "skull"),
-    "thigh": ("thigh upleg upperleg legupper femur", "hip leg"),
+    "thigh": ("thigh upleg upperleg legupper femur thighbend", "hip leg"),
     "shin": ("shin calf lowleg lowerleg leglower tibia knee shank", "leg"),
     "foot": ("ankle", "foot"),
     "toe": ("toe toes toebase ball", "forefoot"),
-    "upper_arm": ("upperarm uparm armupper humerus shldr bicep", "arm shoulder"),
-    "forearm": ("forearm lowerarm lowarm armlower radius elbow", ""),
+    "upper_arm": ("upperarm uparm armupper humerus shldr shldrbend bicep", "arm shoulder"),
+    "forearm": ("forearm lowerarm lowarm armlower radius elbow forearmbend", ""),
     "hand": ("wrist", "hand"),
 }
 _MEANINGS: dict[str, dict[str, float]] = {}
