@@ -97,6 +97,23 @@ def walk(frames=230, fps=50.0, period=1.2, stride=1.0, track=0.14, lift=(0.08, 0
     )
 
 
+def four_keys():
+    """A second's walk on the spot at 24 fps, keyed by eye: level hips, stiff ankles, no floor."""
+    phase = np.arange(25)[:, None] / 24 + [0, 0.5]
+    key, between = np.divmod(4 * phase, 1)
+
+    def keyed(*values):
+        first, second = (np.take(values, key.astype(int) + each, mode="wrap") for each in (0, 1))
+        return first + _ease(between) * (second - first)
+
+    thigh = keyed(0.4, 0, -0.4, 0.25)
+    shin = thigh - keyed(0.1, 0.1, 0.2, 1.0)
+    ahead = THIGH * np.sin(thigh) + SHIN * np.sin(shin) + BALL * np.cos(shin) + ANKLE * np.sin(shin)
+    down = THIGH * np.cos(thigh) + (SHIN + ANKLE) * np.cos(shin) - BALL * np.sin(shin)
+    balls = np.stack([ahead, 0 * ahead + [0.09, -0.09], 0.93 - down], axis=-1)
+    return performer(np.tile(0.93 * Z, (25, 1)), balls, -shin, swing=thigh[:, 0], fps=24)
+
+
 def in_place(clip, speed=1.0 / 1.2):
     travel = speed * np.arange(len(clip.pos)) / clip.fps
     return replace(clip, pos=clip.pos - travel[:, None, None] * X)

@@ -173,6 +173,14 @@ def test_a_keyed_cycle_of_one_stride_becomes_a_loop(mascot, figure, frames, trav
     assert best_cycle(loop, figure) is loop
 
 
+def test_a_crude_cycle_of_four_keys_walks(mascot):
+    result = retarget(performers.four_keys(), mascot)
+    loop = result.motion
+    assert loop.loop and len(loop) == 50 and loop.cycle_travel()[1][0] > 0.7
+    assert result.report.clean and not result.report.drags
+    assert loop.contacts.any(axis=1).all() and loop.contacts.all(axis=1).any()
+
+
 @pytest.mark.parametrize("frames", [2, 3, 7])
 def test_the_shortest_clips_work(mascot, frames):
     result = retarget(performers.walk(frames), mascot)

@@ -21,12 +21,14 @@ STILL_SPEED = 0.35  # legs a second, for a performer who is slow
 STILL_SHARE = 0.4  # of the body's speed, for one who is fast
 PLANTED_HEIGHT = 0.06
 DRAG_HEIGHT = 0.008
+DRAG_DEPTH = 0.03  # a foot that goes deeper was keyed without a look at the floor
 DRAG_SHARE = 0.7  # of a step's length
 LEAST_DRAG = 0.25
 LEAST_FALL = 4.0  # legs a second squared; a human falls at about 11
 ROLL_FRAMES = 3
 LONGEST_FLIGHT = 1.5  # seconds
 LEAST_BELT_SPEED = 0.12
+_LEVEL = np.array([1.0, 1.0, 0.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ def with_travel(performance: Performance) -> Performance:
     frames = np.arange(len(performance))
     lowest = soles[..., 2].argmin(axis=1)
     height = soles[frames, lowest, 2]
-    belt = _velocity(soles)[frames, lowest] * np.array([1.0, 1.0, 0.0])
+    belt = _velocity(soles)[frames, lowest] * _LEVEL
     down = height <= np.quantile(height, 0.25) + PLANTED_HEIGHT / 2
     belt_speed = np.linalg.norm(np.median(belt[down], axis=0))
     drift = np.ptp(performance.pos["pelvis"][:, :2], axis=0).max()
@@ -83,7 +85,19 @@ def with_travel(performance: Performance) -> Performance:
     # A foot that skims the floor on its way forward does not carry the body.
     down &= belt @ np.median(belt[down], axis=0) > -0.2 * belt_speed**2
     belt[down] = signals.median(belt[down], 8)
-    belt = signals.gaussian(signals.bridge(belt, down, bend=0), 6)
+    performance = _carried(performance, belt, down)
+    # That is near enough to tell which feet are planted, and what they still slide is the rest.
+    soles, planted = _soles(performance)[:, :, :2], find_contacts(performance).planted
+    lowest = soles[..., 2].argmin(axis=2)[..., None, None]
+    slides = np.take_along_axis(_velocity(soles), lowest, axis=2)[:, :, 0] * _LEVEL
+    bearing = planted.sum(axis=1)
+    belt = (slides * planted[..., None]).sum(axis=1) / bearing.clip(1)[:, None]
+    return _carried(performance, belt, bearing == 1)
+
+
+def _carried(performance: Performance, belt: Array, known: Array) -> Performance:
+    """Moved against a treadmill's velocity (T, 3), which is smoothed from its `known` frames."""
+    belt = signals.gaussian(signals.bridge(belt, known, bend=0), 6)
     travel = -(np.cumsum(belt, axis=0) - belt[0]) / FPS
     return replace(performance, pos={role: pos + travel for role, pos in performance.pos.items()})
 
@@ -134,7 +148,7 @@ def _held_up(unsupported: Array, height: Array, hips: Array) -> Array:
     within = PLANTED_HEIGHT * np.where(fall < -LEAST_FALL / 2, 2, 1)  # more while it is pushed up
     held = unsupported & (fall < LEAST_FALL / 4) & (height < within)
     for start, end in spans(unsupported & ~held):
-        falls = end - start > 1 and fall[start:end].mean() > LEAST_FALL
+        falls = end - start > 2 and fall[start:end].mean() > LEAST_FALL
         leaps = height[start:end].max() > 2.5 * PLANTED_HEIGHT
         held[start:end] = not (falls or leaps)
     return held
@@ -158,7 +172,9 @@ def _steady(planted: Array, ball: Array) -> Array:
 def _drags(planted: Array, height: Array, speed: Array) -> Array:
     """The steps that a foot makes for the most part on the floor, if that is its habit."""
     steps = [slice(a, b) for a, b in spans(~planted) if a > 0 and b < len(planted)]
-    low = signals.lasting(~planted & (height < DRAG_HEIGHT), LEAST_DRAG_FRAMES)
+    low = signals.lasting(
+        ~planted & (height < DRAG_HEIGHT) & (height > -DRAG_DEPTH), LEAST_DRAG_FRAMES
+    )
     slides = [
         speed[step] @ low[step] > max(DRAG_SHARE * speed[step].sum(), LEAST_DRAG * FPS)
         for step in steps
