@@ -14,12 +14,14 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 
+_LONGEST_NAME = 63  # bytes, in Blender
 _SHORTEST = 0.04  # of a bone, for legs of standard length
 
 
 @dataclass(frozen=True, eq=False)
 class Bones:
     figure: Figure
+    names: tuple[str, ...]
     heads: Array  # (B, 3) in the body's frame
     frames: Array  # (B, 4) the bone's axes in the body's frame
     lengths: Array  # (B,)
@@ -42,9 +44,12 @@ class Bones:
         channels = np.abs(turning).argmax(axis=1)
         lengths = np.maximum((reach * frames[..., 1]).sum(axis=1), _SHORTEST * figure.scale)
         signs = np.sign(turning[np.arange(joints), channels])
-        return Bones(
-            figure, heads, quaternions.from_matrix(frames), lengths, channels, signs, pos, quat
+        names = tuple(
+            name if 0 < len(name.encode()) <= _LONGEST_NAME else f"body {body}"
+            for body, name in enumerate(figure.body_names)
         )
+        turns = quaternions.from_matrix(frames)
+        return Bones(figure, names, heads, turns, lengths, channels, signs, pos, quat)
 
     def rest_matrices(self) -> Array:
         """(B, 4, 4) in the armature's space."""

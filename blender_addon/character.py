@@ -71,9 +71,7 @@ def character_of(obj: Any) -> Character:
     if not is_rig(obj):
         raise RigError("That is not a Gaitwright rig. Add one with Add Rig.")
     character = stored_character(obj)
-    for name, rest in zip(
-        character.figure.body_names, character.bones.rest_matrices(), strict=True
-    ):
+    for name, rest in zip(character.bones.names, character.bones.rest_matrices(), strict=True):
         bone = obj.data.bones.get(name)
         if bone is None or np.abs(np.array(bone.matrix_local) - rest).max() > 2e-3:
             raise RigError(
@@ -90,8 +88,8 @@ def pose_matrices(obj: Any) -> Array:
     return flat.reshape(-1, 4, 4).transpose(0, 2, 1)
 
 
-def bone_indices(obj: Any, figure: Figure) -> list[int]:
-    return [obj.pose.bones.find(name) for name in figure.body_names]
+def bone_indices(obj: Any, bones: Bones) -> list[int]:
+    return [obj.pose.bones.find(name) for name in bones.names]
 
 
 def build_rig(rig: Rig, looks: Looks) -> Any:
@@ -111,7 +109,7 @@ def build_rig(rig: Rig, looks: Looks) -> Any:
     skin = bpy.data.objects.new(f"{rig.name} skin", _skin_mesh(rig.name, looks.meshes, bones))
     skin.parent = obj
     skin.modifiers.new("Armature", "ARMATURE").object = obj
-    _bind(skin, looks)
+    _bind(skin, looks.meshes, bones)
 
     shown = context.view_layer.active_layer_collection.is_visible
     for new in (obj, skin):
@@ -129,15 +127,14 @@ def _add_bones(obj: Any, bones: Bones) -> None:
     bpy.ops.object.mode_set(mode="EDIT")
     made: list[Any] = []
     for body, rest in enumerate(bones.rest_matrices()):
-        bone = obj.data.edit_bones.new(figure.body_names[body])
+        bone = obj.data.edit_bones.new(bones.names[body])
         bone.tail = (0.0, bones.lengths[body], 0.0)
         bone.matrix = Matrix(rest.tolist())
         bone.parent = made[figure.parents[body]] if body else None
         made.append(bone)
-    names = [bone.name for bone in made]
     bpy.ops.object.mode_set(mode="OBJECT")
 
-    posed = [obj.pose.bones[name] for name in names]
+    posed = [obj.pose.bones[name] for name in bones.names]
     standing = figure.standing()
     posed[0].location = bones.root_channels(standing.root_pos[0], standing.root_quat[0])[0]
     for bone in posed[1:]:
@@ -174,10 +171,10 @@ def _skin_mesh(name: str, pieces: list[Mesh], bones: Bones) -> Any:
     return mesh
 
 
-def _bind(skin: Any, looks: Looks) -> None:
-    groups = [skin.vertex_groups.new(name=name) for name in looks.figure.body_names]
+def _bind(skin: Any, pieces: list[Mesh], bones: Bones) -> None:
+    groups = [skin.vertex_groups.new(name=name) for name in bones.names]
     start = 0
-    for piece in looks.meshes:
+    for piece in pieces:
         groups[piece.body].add(range(start, start + len(piece.vertices)), 1.0, "REPLACE")
         start += len(piece.vertices)
 

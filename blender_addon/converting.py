@@ -86,7 +86,7 @@ def _write(order: dict[str, Any]) -> Path:
         scene.collection.objects.link(obj)
         obj.hide_viewport = False
     rig = bpy.context.view_layer.objects.active = wanted.objects[0]
-    scene.name = order["take"]  # FBX names its take after the scene
+    scene.name = order["take"]  # the take is named after the scene
     scene.render.fps, scene.render.fps_base = order["rate"]
     scene.frame_start, scene.frame_end = (round(frame) for frame in order["frames"])
     if path.suffix == ".fbx":
@@ -100,8 +100,8 @@ def _write(order: dict[str, Any]) -> Path:
     elif path.suffix == ".glb":
         bpy.ops.export_scene.gltf(
             filepath=str(path),
-            export_animation_mode="ACTIVE_ACTIONS",
-            export_nla_strips_merged_animation_name=order["take"],
+            export_animation_mode="SCENE",
+            export_anim_scene_split_object=False,
             export_anim_slide_to_zero=True,
         )
     else:

@@ -56,6 +56,7 @@ def key_motion(
                     cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
             yield Busy("Setting keys", done / len(curves))
         play(rig.get(), action.get())
+        action.get().use_fake_user = True
     except BaseException:
         if unfinished := action.find():
             bpy.data.actions.remove(unfinished)
@@ -96,7 +97,7 @@ def motion_at(motion: Motion, frames: Array) -> Motion:
 
 def _curves(obj: Any, bones: Bones, motion: Motion) -> Iterator[tuple[str, str, int, Array]]:
     """The bone, property, index and values of each curve."""
-    names = bones.figure.body_names
+    names = bones.names
     location, rotation = bones.root_channels(motion.root_pos, motion.root_quat)
     channels = [(names[0], "location", location)]
     channels.append((names[0], *_in_mode(obj.pose.bones[names[0]].rotation_mode, rotation)))
@@ -132,7 +133,6 @@ def _in_mode(mode: str, quats: Array) -> tuple[str, Array]:
 
 def _new_action(name: str) -> Any:
     action = bpy.data.actions.new(name)
-    action.use_fake_user = True
     action.gaitwright.format_version = FORMAT_VERSION
     if bpy.app.version >= (4, 4):
         strip = action.layers.new("Layer").strips.new(type="KEYFRAME")

@@ -25,11 +25,12 @@ _LEAP = 0.25  # leg lengths in one frame: it was stood up again
 class Learner:
     def __init__(self, rig: Handle, bones: Bones) -> None:
         self.bones = bones
-        self.floor = np.zeros(3)  # the point of the walker's floor that is now at the spot
+        # The point and the direction of the walker's floor that are now at the spot.
+        self.floor, self.heading = np.zeros(3), 0.0
         self._rig = rig
         self._made: list[Handle] = []
         self._frames: Motion | None = None
-        self._cursor = 0.0
+        self._cursor, self._fallen = 0.0, False
         self._shown_at = time.monotonic()
 
     @property
@@ -41,6 +42,7 @@ class Learner:
         return self._made[0].find() if self._made else None
 
     def feed(self, motion: Motion) -> None:
+        self.bones.figure.check(motion)
         played = int(self._cursor)
         self._frames = concatenate([self._frames[played:], motion]) if self._frames else motion
         self._cursor -= played
@@ -54,14 +56,23 @@ class Learner:
         # Running low slows it down a little, which shows less than a halt.
         left = len(self._frames) - 1 - self._cursor
         self._cursor += min(seconds * FPS * min(1.0, 0.5 + left / (_RESERVE / 2)), left)
-        pose, leg = self._pose(self._frames), self.bones.figure.leg_length
-        ahead = (pose.root_pos[0] - self.floor) * [1.0, 1.0, 0.0]
-        far = np.linalg.norm(ahead) > 2 * leg
-        self.floor = self.floor + ahead * (1.0 if far else seconds / _FOLLOW_SECONDS)
-        self._apply(obj, pose.root_pos[0] - self.floor, pose.root_quat[0], pose.joint_pos[0])
+        pose = self._pose(self._frames)
+        self._follow(pose, seconds)
+        pose = pose.moved(0.0, -self.floor).moved(-self.heading, np.zeros(3))
+        self._apply(obj, pose.root_pos[0], pose.root_quat[0], pose.joint_pos[0])
 
     def remove(self) -> None:
         scratch.remove(self._made)
+
+    def _follow(self, pose: Motion, seconds: float) -> None:
+        ahead = (pose.root_pos[0] - self.floor) * [1.0, 1.0, 0.0]
+        turned = (pose.heading[0] - self.heading + np.pi) % (2 * np.pi) - np.pi
+        upright = quaternions.to_matrix(pose.root_quat[0])[2, 2] > 0.8
+        far = np.linalg.norm(ahead) > 2 * self.bones.figure.leg_length
+        share = 1.0 if far or (upright and self._fallen) else seconds / _FOLLOW_SECONDS
+        self.floor = self.floor + share * ahead
+        self.heading += share * turned * upright
+        self._fallen = not upright
 
     def _pose(self, frames: Motion) -> Motion:
         pair = frames.root_pos[int(self._cursor) :][:2]
@@ -70,7 +81,7 @@ class Learner:
 
     def _apply(self, obj: Any, root_pos: Array, root_quat: Array, joint_pos: Array) -> None:
         figure, posed = self.bones.figure, obj.pose.bones
-        indices = np.array(bone_indices(obj, figure))
+        indices = np.array(bone_indices(obj, self.bones))
         location, turn = self.bones.root_channels(root_pos, root_quat)
         turns = np.tile(quaternions.IDENTITY, (len(posed), 1))
         turns[indices[0]] = turn
@@ -88,8 +99,8 @@ class Learner:
         return self.find()
 
     def _copy(self, rig: Any) -> None:
-        twin = self._copy_object(rig, "Learner")
-        twin.hide_viewport = True  # its bones; the skin still follows them
+        twin = self._copy_object(rig, "Learner bones")
+        twin.hide_viewport = True  # the skin still follows it
         for bone in twin.pose.bones:
             bone.rotation_mode = "QUATERNION"
             for constraint in list(bone.constraints):
@@ -98,9 +109,9 @@ class Learner:
         twin.matrix_basis = rig.matrix_basis @ Matrix.Translation(aside)
         for child in rig.children:
             if child.type == "MESH":
-                skin = self._copy_object(child, "Learner skin")
+                skin = self._copy_object(child, "Learner")
                 offset = child.matrix_parent_inverse.copy()
-                skin.parent = twin
+                skin.parent, skin.show_name = twin, len(self._made) == 2
                 skin.parent_type, skin.parent_bone = child.parent_type, child.parent_bone
                 skin.matrix_parent_inverse = offset
                 for modifier in skin.modifiers:

@@ -15,6 +15,7 @@ from gaitwright.core.errors import RigError
 from . import training
 from .bones import Bones
 from .character import bone_indices, is_rig, pose_matrices, stored_character
+from .learner import Learner
 
 STANDS = (0.25, 0.9, 0.4)
 TIPS = (1.0, 0.6, 0.15)
@@ -36,7 +37,7 @@ def hide() -> None:
 def rig_balance(obj: Any, bones: Bones | None = None) -> Balance | None:
     """Of the pose that a rig now has, in its own space. None if it has lost a bone."""
     bones = bones or stored_character(obj).bones
-    indices = bone_indices(obj, bones.figure)
+    indices = bone_indices(obj, bones)
     if -1 in indices:
         return None
     return balance(bones.figure, *bones.body_poses(pose_matrices(obj)[indices]))
@@ -52,7 +53,7 @@ def _draw() -> None:
     try:
         if learner and twin and context.scene in twin.users_scene:
             twin = twin.evaluated_get(context.evaluated_depsgraph_get())
-            _draw_floor(twin, learner.floor, learner.bones.figure.leg_length)
+            _draw_floor(twin, learner)
             if context.scene.gaitwright.show_balance:
                 _draw_balance(twin, learner.bones)
         if context.scene.gaitwright.show_balance:
@@ -81,10 +82,13 @@ def _draw_balance(obj: Any, bones: Bones) -> None:
     _fill(obj, np.array([marker, below + size * _CIRCLE]), (*colour, 1.0))
 
 
-def _draw_floor(obj: Any, passed: Array, leg: float) -> None:
+def _draw_floor(obj: Any, learner: Learner) -> None:
+    leg = learner.bones.figure.leg_length
     spacing = leg / 2
     steps = np.arange(-4, 5) * spacing
-    spots = np.stack(np.meshgrid(steps, steps, [0.001]), axis=-1).reshape(-1, 3) - passed % spacing
+    spots = np.stack(np.meshgrid(steps, steps, [0.001]), axis=-1).reshape(-1, 3)
+    turn = quaternions.from_yaw(-learner.heading)
+    spots = quaternions.rotate(turn, spots - learner.floor % spacing)
     sizes = 0.035 * leg * (1 - (np.linalg.norm(spots, axis=1) / (1.6 * leg)) ** 2).clip(0)
     gpu.state.depth_test_set("LESS_EQUAL")
     _fill(obj, spots[:, None] + sizes[:, None, None] * _CIRCLE, (1.0, 1.0, 1.0, 0.45))

@@ -1,12 +1,13 @@
 """The sidebar tab, in the order of the work."""
 
 import textwrap
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from gaitwright.core.errors import RigError
-from gaitwright.core.home import data_folder
+from gaitwright.core.home import runs_root
 
 from . import operators, tasks, training
 from .character import active_rig, stored_character
@@ -20,31 +21,34 @@ def _paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
     """Blender's labels do not wrap."""
     context = bpy.context
     width = context.region.width / context.preferences.system.ui_scale
-    letters = (width - (70 if icon == "NONE" else 95)) / 5.9
+    letters = (width - (70 if icon == "NONE" else 95)) / 5.6
     column = layout.column(align=True)
     column.scale_y = 0.8
     for number, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
 
 
-def _progress(layout: Any, section: str, text: str, fraction: float) -> None:
-    row = layout.row(align=True)
-    row.scale_y = 1.4
-    row.progress(factor=fraction, text=text)
-    row.operator(operators.Stop.bl_idname, text="", icon="X").which = section
-
-
 def _main_button(layout: Any, button: Any, icon: str) -> None:
-    """The button, or its task's progress; and under it the last error."""
-    task = tasks.latest.get(button.section)
+    row = layout.row()
+    row.scale_y = 1.4
+    row.operator(button.bl_idname, icon=icon)
+    _task_state(layout, button.section)
+
+
+def _task_state(layout: Any, section: str) -> None:
+    """The progress of the section's task, or its error."""
+    task = tasks.latest.get(section)
     if task and task.running:
-        _progress(layout, button.section, task.status.text, task.status.fraction)
-    else:
-        row = layout.row()
-        row.scale_y = 1.4
-        row.operator(button.bl_idname, icon=icon)
-    if task and task.error:
+        row = layout.row(align=True)
+        row.progress(factor=task.status.fraction, text=task.status.text)
+        row.operator(operators.Stop.bl_idname, text="", icon="X").which = section
+    elif task and task.error:
         _paragraph(layout.box(), task.error, "ERROR")
+
+
+def _short(role: str) -> str:
+    side, _, part = role.replace("upper_arm", "arm").partition("_")
+    return f"{side[0]} {part}".title() if part else side.title()
 
 
 class Tab(bpy.types.Panel):
@@ -56,7 +60,7 @@ class GAITWRIGHT_PT_rig(Tab):
 
     def draw(self, context: Any) -> None:
         layout, rig = self.layout, active_rig(context)
-        if rig is None or tasks.running("rig"):
+        if rig is None:
             _main_button(layout, operators.AddRig, "OUTLINER_OB_ARMATURE")
             return
         try:
@@ -64,12 +68,12 @@ class GAITWRIGHT_PT_rig(Tab):
         except RigError as error:
             _paragraph(layout.box(), str(error), "ERROR")
             return
-        row = layout.row()
+        row = layout.row(align=True)
         summary = f"{rig.name}: {figure.masses.sum():.0f} kg, {len(figure.joint_names)} joints"
         row.label(text=summary, icon="OUTLINER_OB_ARMATURE")
+        row.prop(rig, "show_in_front", text="", icon="BONE_DATA")
         row.operator_menu_enum(operators.AddRig.bl_idname, "name", text="", icon="ADD")
-        if (task := tasks.latest.get("rig")) and task.error:
-            _paragraph(layout.box(), task.error, "ERROR")
+        _task_state(layout, "rig")
 
 
 class GAITWRIGHT_PT_motion(Tab):
@@ -88,7 +92,6 @@ class GAITWRIGHT_PT_motion(Tab):
             row = layout.row(align=True)
             row.prop(rig.animation_data, "action", text="")
             row.operator(operators.FitTimeline.bl_idname, text="", icon="PREVIEW_RANGE")
-        layout.prop(settings, "show_balance")
 
 
 class Detail(Tab):
@@ -117,12 +120,12 @@ class GAITWRIGHT_PT_bone_map(Detail):
         column = layout.column(align=True)
         for part in settings.bone_map:
             own = part.bone != part.matched
-            split = column.split(factor=0.36, align=True)
-            split.label(text=part.name.replace("_", " ").title())
-            rest = split.split(factor=0.74, align=True)
+            split = column.split(factor=0.3, align=True)
+            split.label(text=_short(part.name))
+            rest = split.split(factor=0.76, align=True)
             field = rest.row(align=True)
             field.alert = bool(part.bone) and not own and part.confidence < _DOUBTFUL
-            field.prop_search(part, "bone", settings, "bone_names", text="", icon="BONE_DATA")
+            field.prop_search(part, "bone", settings, "bone_names", text="", icon="BLANK1")
             rest.label(text=" yours" if own else f" {part.confidence:.0%}" if part.bone else "")
         if settings.bone_map:
             layout.prop(settings, "bones_confirmed")
@@ -171,6 +174,21 @@ class GAITWRIGHT_PT_tools(Detail):
         grid.operator(operators.BestCycle.bl_idname, icon="FILE_REFRESH")
 
 
+class GAITWRIGHT_PT_balance(Tab):
+    bl_label = "Balance Overlay"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_header(self, context: Any) -> None:
+        self.layout.prop(context.scene.gaitwright, "show_balance", text="")
+
+    def draw(self, context: Any) -> None:
+        _paragraph(
+            self.layout,
+            "The dot is the centre of mass, and the patch is what the feet support. Green: this "
+            "pose would stand. Orange: it would tip, as every good walk does between steps.",
+        )
+
+
 class GAITWRIGHT_PT_train(Tab):
     bl_label = "Train"
 
@@ -186,8 +204,11 @@ class GAITWRIGHT_PT_train(Tab):
         if rig and rig.gaitwright.verdict:
             box = layout.box()
             _paragraph(box, rig.gaitwright.verdict)
-            show = box.operator("wm.path_open", text="Open the Run's Folder", icon="FILE_FOLDER")
-            show.filepath = rig.gaitwright.folder
+            # The file may be from someone else, and opening a path can start a program.
+            folder = Path(rig.gaitwright.folder)
+            if folder.parent.parent == runs_root() and folder.is_dir():
+                show = box.operator("wm.path_open", text="Open Run Folder", icon="FILE_FOLDER")
+                show.filepath = str(folder)
 
     def draw_running(self, task: tasks.Task, watched: training.Watched) -> None:
         layout, progress = self.layout, watched.job.progress
@@ -211,7 +232,7 @@ class GAITWRIGHT_PT_runs(Tab):
 
     def draw(self, context: Any) -> None:
         layout, task = self.layout, tasks.latest.get("runs")
-        _paragraph(layout, f"Runs are kept in {data_folder() / 'runs'}")
+        _paragraph(layout, f"Runs are kept in {runs_root()}")
         _main_button(layout, operators.FindRuns, "VIEWZOOM")
         if task and task.result == []:
             layout.label(text="There are none yet.")
@@ -246,6 +267,6 @@ class GAITWRIGHT_PT_export(Tab):
 
 CLASSES = (
     *(GAITWRIGHT_PT_rig, GAITWRIGHT_PT_motion, GAITWRIGHT_PT_bone_map),
-    *(GAITWRIGHT_UL_problems, GAITWRIGHT_PT_figures, GAITWRIGHT_PT_tools),
+    *(GAITWRIGHT_UL_problems, GAITWRIGHT_PT_figures, GAITWRIGHT_PT_tools, GAITWRIGHT_PT_balance),
     *(GAITWRIGHT_PT_train, GAITWRIGHT_PT_runs, GAITWRIGHT_PT_bake, GAITWRIGHT_PT_export),
 )

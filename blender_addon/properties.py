@@ -123,8 +123,7 @@ class GaitwrightScene(bpy.types.PropertyGroup):
     )
     show_balance: BoolProperty(
         name="Balance Overlay",
-        description="The centre of mass over the area that the feet support: green while the "
-        "pose would stand, orange while it would tip. A good walk tips at every step",
+        description="Show the centre of mass over the area that the feet support",
         default=True,
     )
     minutes: FloatProperty(

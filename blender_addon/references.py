@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gaitwright.core import footwork, requests
+from gaitwright.core import requests
 from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError, MatchError
 from gaitwright.core.files import BUNDLED_STYLES
@@ -19,7 +19,7 @@ from .handles import Handle
 from .keying import frame_rate, key_motion
 from .link import ask
 from .sampling import remember_contacts, sample_clip, sample_motion
-from .tasks import Busy, Steps
+from .tasks import Steps
 
 MAX_PROBLEMS = 500  # listed; the figures count them all
 _OWN_SUFFIXES = (".toml", ".npz")  # a style and a motion, which need no bone map
@@ -121,11 +121,8 @@ def _review(rig: Handle, scene: Handle, action: Handle, request: Edit) -> Steps[
 
 
 def _key(rig: Handle, scene: Handle, reviewed: requests.Reviewed, name: str) -> Steps[Any]:
-    motion, figure = reviewed.motion, character_of(rig.get()).figure
-    heights = footwork.foot_heights(figure.soles(*figure.play(motion)))
-    yield Busy("Setting keys")
-    action = yield from key_motion(rig, scene, motion, name, whole_frames=False)
-    remember_contacts(action, motion, heights)
+    action = yield from key_motion(rig, scene, reviewed.motion, name, whole_frames=False)
+    remember_contacts(action, reviewed.motion, reviewed.foot_heights)
     _keep_review(action, scene.get(), reviewed)
     return action
 

@@ -23,7 +23,7 @@ from .handles import Handle
 from .keying import frame_rate, play
 from .tasks import Busy, Steps
 
-MAX_POSES = 15_000_000  # frames times bones, which one message can still carry
+MAX_POSES = 12_000_000  # frames times bones, which one message can still carry
 _CLOSED = 1e-3  # radians and metres between the first and last pose of a loop
 
 
@@ -50,14 +50,36 @@ def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -
     ordered = sorted(obj.pose.bones, key=lambda bone: len(bone.parent_recursive))
     names = [bone.name for bone in ordered]
     index = {name: i for i, name in enumerate(names)}
-    parents = np.array([index[bone.parent.name] if bone.parent else -1 for bone in ordered])
+    parents = [index[bone.parent.name] if bone.parent else -1 for bone in ordered]
     rest = np.array([bone.bone.matrix_local for bone in ordered])
     picked = [obj.pose.bones.find(name) for name in names]
     # Whole frames only: between two keys, a quaternion's flip or an Euler's wrap shows as a spin.
     frames = first + np.arange(int(last - first + 1e-3) + 1)
-    placed, pos, quat = yield from _sample(armature, scene, action, frames, picked, split)
-    skeleton = Skeleton(tuple(names), parents, *split(placed @ rest))
+
+    # A last bone's tail is all that marks a wrist or a toe in a rig with no hands or toes.
+    tips = sorted(set(range(len(names))) - set(parents)) if _tails_tell(obj) else []
+    offsets = np.tile(np.eye(4), (len(names) + len(tips), 1, 1))
+    offsets[len(names) :, 1, 3] = [ordered[tip].bone.length for tip in tips]
+    carriers = [*range(len(names)), *tips]
+
+    def convert(matrices: Array) -> tuple[Array, Array]:
+        return split(matrices[..., carriers, :, :] @ offsets)
+
+    placed, pos, quat = yield from _sample(armature, scene, action, frames, picked, convert)
+    names += [f"{names[tip]}_end" + "_" * (f"{names[tip]}_end" in index) for tip in tips]
+    skeleton = Skeleton(tuple(names), np.array([*parents, *tips]), *convert(placed @ rest))
     return Clip(name, skeleton, rate, pos, quat)
+
+
+def _tails_tell(obj: Any) -> bool:
+    """Whether bones point along their limbs. Other programs' joints may point anywhere."""
+    aims = [
+        (bone.tail_local - bone.head_local).angle(step)
+        for child in obj.data.bones
+        if (bone := child.parent)
+        and (step := child.head_local - bone.head_local).length > 0.1 * bone.length > 0
+    ]
+    return bool(aims and np.median(aims) < 0.3)
 
 
 def sample_motion(rig: Handle, scene: Handle, action: Handle) -> Steps[Motion]:
@@ -67,18 +89,19 @@ def sample_motion(rig: Handle, scene: Handle, action: Handle) -> Steps[Motion]:
     first, last = action.get().frame_range
     step = frame_rate(scene.get()) / FPS
     frames = np.linspace(first, last, round((last - first) / step) + 1)
-    picked = bone_indices(rig.get(), figure)
-    _, pos, quat = yield from _sample(
-        rig, scene, action, frames, picked, bones.body_poses, relative=True
+
+    def convert(matrices: Array) -> tuple[Array, ...]:
+        pos, quat = bones.body_poses(matrices)
+        heights = footwork.foot_heights(figure.soles(pos, quat))
+        return pos[:, 0], quat[:, 0], bones.joint_angles(quat), heights
+
+    picked = bone_indices(rig.get(), bones)
+    _, root_pos, root_quat, joint_pos, heights = yield from _sample(
+        rig, scene, action, frames, picked, convert, relative=True
     )
-    heights = footwork.foot_heights(figure.soles(pos, quat))
-    motion = Motion(
-        figure.joint_names,
-        pos[:, 0].astype(float),
-        quaternions.continuous(quaternions.normalise(quat[:, 0].astype(float))),
-        bones.joint_angles(quat),
-        heights < footwork.TOUCH_HEIGHT * figure.scale,
-    )
+    touching = heights < footwork.TOUCH_HEIGHT * figure.scale
+    root_quat = quaternions.continuous(root_quat)
+    motion = Motion(figure.joint_names, root_pos, root_quat, joint_pos, touching)
     tilt = quaternions.to_euler(motion.root_quat[[0, -1]])[:, :2]
     ends = np.hstack([motion.joint_pos[[0, -1]], motion.root_pos[[0, -1], 2:], tilt])
     if len(motion) > 1 and np.abs(ends[1] - ends[0]).max() < _CLOSED:
@@ -106,10 +129,10 @@ def _sample(
     action: Handle | None,
     frames: Array,
     picked: list[int],
-    convert: Callable[[Array], tuple[Array, Array]],
+    convert: Callable[[Array], tuple[Array, ...]],
     *,
     relative: bool = False,
-) -> Steps[tuple[Array, Array, Array]]:
+) -> Steps[tuple[Array, ...]]:
     """The object's first world matrix, and `convert` of its bones' matrices at all frames.
 
     The matrices are in world space, or `relative` to where the object first is.
@@ -122,8 +145,7 @@ def _sample(
             "Give the action a shorter manual frame range."
         )
     bone_count = len(armature.get().pose.bones)
-    pos = np.empty((len(frames), len(picked), 3), dtype=np.float32)
-    quat = np.empty((len(frames), len(picked), 4), dtype=np.float32)
+    poses: list[list[Array]] = []
     made: list[Handle] = []
     placed, chunk = None, []
     try:
@@ -141,13 +163,12 @@ def _sample(
             chunk.append(world @ pose_matrices(posed)[picked])
             if len(chunk) * len(picked) > 1000 or done == len(frames) - 1:
                 matrices = np.linalg.pinv(placed) @ chunk if relative else np.array(chunk)
-                span = slice(done + 1 - len(chunk), done + 1)
-                pos[span], quat[span] = convert(matrices)
+                poses.append([each.astype(np.float32) for each in convert(matrices)])
                 chunk = []
             yield Busy("Reading the animation", done / len(frames))
     finally:
         scratch.remove(made)
-    return np.asarray(placed), pos, quat
+    return np.asarray(placed), *map(np.concatenate, zip(*poses, strict=True))
 
 
 def _set_stage(obj: Any, scene: Any, action: Any, made: list[Handle]) -> Handle:

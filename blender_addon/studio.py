@@ -104,7 +104,8 @@ def stop_training() -> None:
 
 def list_runs() -> Task:
     """Gives the names of this user's trainings, running or ended, newest first."""
-    return tasks.start("runs", "Find Runs", link.ask(requests.ListRuns(), "Looking for runs"))
+    steps = link.ask(requests.ListRuns(), "Looking for runs")
+    return tasks.start("runs", "Find Runs", steps, undoable=False)
 
 
 def attach(rig: Any, run: str) -> Task:
@@ -124,7 +125,7 @@ def bake(
 def export(rig: Any, path: Path, *, overwrite: bool = False) -> Task:
     """The rig with its action, as .fbx, .glb or .bvh. Gives the path."""
     steps = errands.export_action(Handle(rig), _scene(), Path(path), overwrite=overwrite)
-    return tasks.start("export", "Export", steps)
+    return tasks.start("export", "Export", steps, undoable=False)
 
 
 def _scene() -> Handle:

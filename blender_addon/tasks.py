@@ -38,8 +38,8 @@ Steps = Generator[Busy, None, T]
 class Task:
     """One job of the user's. Without a window no timer runs: call `wait`, or `pump` in a loop."""
 
-    def __init__(self, title: str, steps: Steps[Any]) -> None:
-        self.title = title
+    def __init__(self, title: str, steps: Steps[Any], *, undoable: bool = True) -> None:
+        self.title, self._undoable = title, undoable
         self.status: Busy = Busy(title)
         self.running = True
         self.result: Any = None
@@ -67,7 +67,7 @@ class Task:
             return
         except StopIteration as end:
             self.result = end.value
-            if not bpy.app.background and bpy.ops.ed.undo_push.poll():
+            if self._undoable and not bpy.app.background and bpy.ops.ed.undo_push.poll():
                 bpy.ops.ed.undo_push(message=self.title)
         except GaitwrightError as error:
             self.error = str(error)
@@ -88,10 +88,10 @@ def running(section: str) -> Task | None:
     return task if task and task.running else None
 
 
-def start(section: str, title: str, steps: Steps[Any]) -> Task:
+def start(section: str, title: str, steps: Steps[Any], *, undoable: bool = True) -> Task:
     if other := running(section):
         raise GaitwrightError(f"{other.title} is still running. Wait for it, or stop it.")
-    latest[section] = Task(title, steps)
+    latest[section] = Task(title, steps, undoable=undoable)
     if bpy.app.timers.is_registered(pump):
         bpy.app.timers.unregister(pump)
     bpy.app.timers.register(pump)

@@ -51,7 +51,9 @@ def train(
 def attach(rig: Handle, run: str) -> Steps[requests.Trained]:
     state = rig.get().gaitwright
     reference = Handle(state.reference) if state.run == run and state.reference else None
-    return (yield from _watch(rig, link.client().attach(run), reference))
+    job = link.client().attach(run)
+    _note(rig.get(), run, reference, None)
+    return (yield from _watch(rig, job, reference))
 
 
 def resume() -> None:

@@ -1,6 +1,7 @@
 """The service, on real sockets and processes."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -233,6 +234,24 @@ def test_a_backend_that_dies_mid_job_is_reported_and_replaced(mascot, walk):
         runs = keys_folder().parent / "runs"
         until(client, lambda: any(runs.glob(f"*/{job.id}/outcome.json")))
         assert finish(client, client.attach(job.id)).interrupted
+    finally:
+        end(client)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the backend's children in /proc")
+def test_a_trainer_that_dies_ends_only_its_job(mascot, walk):
+    client = started(free_port())
+    try:
+        ask(client, requests.ListRuns())
+        children = Path(f"/proc/{client.process.pid}/task/{client.process.pid}/children")
+        before = set(children.read_text().split())
+        job = client.submit(requests.Train(mascot.files, [walk], minutes=5))
+        until(client, lambda: job.progress)
+        (trainer,) = set(children.read_text().split()) - before
+        os.kill(int(trainer), signal.SIGKILL)
+        with pytest.raises(BackendError, match="process for this job died"):
+            finish(client, job)
+        assert ask(client, requests.DescribeRig(mascot.files)).meshes
     finally:
         end(client)
 

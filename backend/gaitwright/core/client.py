@@ -31,6 +31,12 @@ _HANDSHAKE_FAILED = (
     | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
     | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
 )
+_NOTICED = (
+    _HANDSHAKE_FAILED
+    | zmq.EVENT_HANDSHAKE_SUCCEEDED
+    | zmq.EVENT_DISCONNECTED
+    | zmq.EVENT_CONNECT_RETRIED
+)
 
 
 @dataclass
@@ -144,7 +150,12 @@ class Client:
         socket.handshake_ivl = 5000
         # ZeroMQ beats by itself, so a Blender that is busy rendering keeps its link.
         socket.heartbeat_ivl, socket.heartbeat_timeout = 2000, 30_000
-        self._monitor = socket.get_monitor_socket(addr=f"inproc://{secrets.token_hex(8)}")
+        socket.reconnect_ivl, socket.reconnect_ivl_max = 50, 200
+        address = f"inproc://{secrets.token_hex(8)}"
+        socket.monitor(address, _NOTICED)
+        self._monitor = socket.context.socket(zmq.PAIR)
+        self._monitor.rcvhwm = 0  # nobody polls between jobs, and a full monitor halts ZeroMQ
+        self._monitor.connect(address)
         socket.connect(f"tcp://{self.host}:{self.port}")
         self._was_connected = self._launched = False
         self._deadline = time.monotonic() + START_SECONDS

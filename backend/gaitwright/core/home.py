@@ -18,3 +18,8 @@ def data_folder() -> Path:
     """Holds the runs and the backend's log."""
     default = platformdirs.user_data_path("gaitwright", appauthor=False)
     return Path(os.environ.get(HOME_VARIABLE) or default).absolute()
+
+
+def runs_root() -> Path:
+    """Holds a folder of runs for each client."""
+    return data_folder() / "runs"

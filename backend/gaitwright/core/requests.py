@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from gaitwright.core.arrays import Array
 from gaitwright.core.clip import Clip
 from gaitwright.core.figure import Figure, Mesh
 from gaitwright.core.matching import BoneMap
@@ -27,6 +28,7 @@ class Reviewed(Struct):
     """A motion with its figures of cleanness."""
 
     motion: Motion
+    foot_heights: Array  # (T, 2)
     clean: bool
     lines: list[str]
     problems: list[Problem]

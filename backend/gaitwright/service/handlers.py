@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaitwright import api
-from gaitwright.core import messages, requests
+from gaitwright.core import footwork, messages, requests
 from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError
 from gaitwright.core.matching import propose
@@ -101,7 +101,7 @@ def _retarget(request: requests.Retarget, work: Work) -> requests.Retargeted:
         return requests.Retargeted(survey, None, problem)
     step = functools.partial(work.step, "Retargeting")
     made = retarget(clip, rig, bones=bones, ease=request.ease, on_progress=step)
-    return requests.Retargeted(survey, _reviewed(made.motion, made.report))
+    return requests.Retargeted(survey, _reviewed(made.motion, rig, made.report))
 
 
 def _edit(request: requests.MotionRequest, rig: Rig) -> Motion:
@@ -120,12 +120,14 @@ def _edit(request: requests.MotionRequest, rig: Rig) -> Motion:
 
 def _review(motion: Motion, rig: Rig, work: Work) -> requests.Reviewed:
     step = functools.partial(work.step, "Checking the motion")
-    return _reviewed(motion, inspect(motion, rig, on_progress=step))
+    return _reviewed(motion, rig, inspect(motion, rig, on_progress=step))
 
 
-def _reviewed(motion: Motion, report: MotionReport) -> requests.Reviewed:
+def _reviewed(motion: Motion, rig: Rig, report: MotionReport) -> requests.Reviewed:
+    figure = rig_figure(rig)
+    heights = footwork.foot_heights(figure.soles(*figure.play(motion)))
     problems = [requests.Problem(problem.first, problem.text) for problem in report.problems]
-    return requests.Reviewed(motion, report.clean, report.lines(), problems)
+    return requests.Reviewed(motion, heights, report.clean, report.lines(), problems)
 
 
 def _train(request: requests.Train, work: Work) -> requests.Trained:

@@ -8,7 +8,7 @@ import msgspec
 from gaitwright.core import messages, wire
 from gaitwright.core.errors import RunError
 from gaitwright.core.files import write_file
-from gaitwright.core.home import data_folder
+from gaitwright.core.home import runs_root
 from gaitwright.core.requests import Trained
 
 FORMAT_VERSION = 1
@@ -21,7 +21,7 @@ class _Outcome(msgspec.Struct):
 
 
 def runs_folder(owner: str) -> Path:
-    return data_folder() / "runs" / hashlib.sha256(owner.encode()).hexdigest()[:16]
+    return runs_root() / hashlib.sha256(owner.encode()).hexdigest()[:16]
 
 
 def list_runs(runs: Path) -> list[str]:

@@ -70,6 +70,7 @@ def main(orders: Any, events: Any, trainer: bool) -> None:
                 importlib.import_module("gaitwright.service.handlers")
         while item := inbox.get():
             item[0].tell(_perform(*item))
+            del item  # a long take would stay in memory until the next job
 
 
 def _listen(orders: Any, events: Any, inbox: queue.SimpleQueue[Any]) -> None:
@@ -82,6 +83,7 @@ def _listen(orders: Any, events: Any, inbox: queue.SimpleQueue[Any]) -> None:
                 inbox.put((work, order.request))
             elif order.job == work.job:
                 (work.cancelled if isinstance(order, messages.Cancel) else work.watched).set()
+            del order
     work.cancelled.set()
     inbox.put(None)
 
