@@ -148,6 +148,13 @@ def test_a_split_hierarchy_with_idle_controls():
     assert_matches(rig, rig, [role for role in ROLES if role != "neck"])
 
 
+def test_a_cartoon_with_stubby_legs_and_long_arms():
+    stubby = [(name, parent, np.multiply(offset, (0.4, 1, 0.25))) for name, parent, offset in LEG]
+    clip = walk(skeleton(stubby + ARM))
+    for copy in (clip, clip.skeleton, unnamed(clip)):
+        assert_matches(clip, copy)
+
+
 def test_legs_alone_are_enough():
     clip = walk(skeleton(LEG[:3], TRUNK[:1]))
     assert_matches(clip, unnamed(clip), REQUIRED_PARTS)

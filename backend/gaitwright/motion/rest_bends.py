@@ -16,7 +16,8 @@ SLIGHT = np.radians([3, 20])  # a greater bend is a pose, such as the A-pose of 
 
 def unbent(pos: dict[str, Array], rest: dict[str, Array]) -> dict[str, Array]:
     """The positions with the slight bends of a standing rest pose taken out."""
-    pos, legs = dict(pos), {}
+    pos = dict(pos)
+    legs: dict[str, Array] = {}
     for side in SIDES:
         arm, leg = ([f"{side}_{part}" for part in limb] for limb in (ARM, LEG))
         if arm[0] in pos:

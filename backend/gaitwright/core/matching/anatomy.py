@@ -27,7 +27,7 @@ def legginess(body: Body, pair: Pair, other: Pair) -> float:
         fork = body.fork(own[0][0], own[1][0])
         return (
             float(np.median(dot(limbs, away)))  # legs lead away from the trunk, arms seldom do
-            + 2 * np.log(body.length(*own))
+            + np.clip(np.log(body.length(*own) / body.length(*far)), -0.25, 0.25)  # cartoons vary
             - body.distance(own[0][0], own[1][0]) / body.length(*own)
             + 0.5 * (fork in body.lineage(far[0][0]))
         )
@@ -55,7 +55,7 @@ def could_stand(body: Body, legs: Pair) -> bool:
     # Between hanging arms the spine runs down. A root on the floor is no spine.
     spine = [bone for bone in body.lineage(fork) if body.link[bone] > 0]
     depths = [np.median(dot(hips - body.pos[:, bone], up)) / size for bone in spine]
-    return bool(body.reach[fork] < 5 * size and not any(0.3 < depth < 0.85 for depth in depths))
+    return bool(body.reach[fork] < 7 * size and not any(0.3 < depth < 0.85 for depth in depths))
 
 
 def _side_by_side(body: Body, legs: Pair) -> bool:
