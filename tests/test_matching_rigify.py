@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason=f"needs Blender as a
 @pytest.fixture(scope="module")
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rigify")
-    run(PYTHON, ROOT / "tests" / "blender" / "rigify_clips.py", folder, timeout=300)
+    run(PYTHON, ROOT / "tests" / "blender" / "rigify_clips.py", folder, timeout=120)
     clips = {}
     for path in folder.glob("*.npz"):
         with np.load(path) as saved:

@@ -10,6 +10,8 @@ import numpy as np
 from mathutils import Euler, Vector
 
 FOLDER = Path(sys.argv[1])
+# After Rigify has run, the module can hang on its way out, so every exit is abrupt.
+sys.excepthook = lambda *error: (sys.__excepthook__(*error), os._exit(1))
 
 
 def save(name, armature, frames):
@@ -41,7 +43,7 @@ bpy.ops.object.armature_wolf_metarig_add()
 save("wolf", bpy.context.object, [1])
 bpy.ops.object.armature_human_metarig_add()
 bpy.ops.pose.rigify_generate()
-rig, frames = bpy.data.objects["rig"], range(1, 26)
+rig, frames = bpy.context.object, range(1, 26)
 for frame in frames:
     controls = rig.pose.bones
     key(controls["torso"], frame, (0, 0, -0.08))
@@ -58,4 +60,4 @@ bpy.ops.export_scene.gltf(filepath=exported, export_def_bones=True, use_selectio
 bpy.ops.wm.read_factory_settings(use_empty=True)
 bpy.ops.import_scene.gltf(filepath=exported)
 save("deform_only", next(obj for obj in bpy.data.objects if obj.type == "ARMATURE"), frames)
-os._exit(0)  # the module can hang on its way out after Rigify has run
+os._exit(0)
