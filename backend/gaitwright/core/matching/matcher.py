@@ -124,13 +124,13 @@ class _Matcher:
         body, names = self.body, self.trusted
         for side, leg in zip(SIDES, legs, strict=True):
             self._put(f"{side}_toe", trunk.find_toe(body, names, leg))
-        self._put("pelvis", trunk.find_carrier(body, names, legs, "pelvis"))
+        self._put("pelvis", trunk.find_carrier(body, names, legs, legs))
         if "pelvis" not in self.found:
             return
         spine = trunk.Spine(body, names, legs, arms)
         pelvis = self.found["pelvis"]
         self._put(
-            "chest", trunk.find_carrier(body, names, arms, "chest") if arms else spine.chest(pelvis)
+            "chest", trunk.find_carrier(body, names, arms, legs) if arms else spine.chest(pelvis)
         )
         chest = self.found.get("chest", pelvis)
         named, shaped = spine.head_by_name(chest), spine.head_by_shape(chest)

@@ -21,8 +21,8 @@ def find_toe(body: Body, names: list[Name], leg: Limb) -> int | None:
     return None
 
 
-def find_carrier(body: Body, names: list[Name], pair: Pair, part: str) -> int | None:
-    """The pelvis of a pair of legs, or the chest of a pair of arms.
+def find_carrier(body: Body, names: list[Name], pair: Pair, legs: Pair) -> int | None:
+    """The pelvis if `pair` is the legs, or the chest if it is the arms.
 
     Mostly that is the bone where the pair forks. Control rigs and their exports hang limbs
     elsewhere, so a bone must above all be near the limbs and carry them along.
@@ -32,6 +32,9 @@ def find_carrier(body: Body, names: list[Name], pair: Pair, part: str) -> int | 
     distance = np.median(np.linalg.norm(offsets, axis=-1), axis=0) / size
     wobble = sum(body.wobble(body.pos[:, start]) for start in starts) / size
     cost = distance + 10 * wobble + np.array([0.5 * (n.helper or bool(n.side)) for n in names])
+    # The neck starts nearer the shoulders than the chest does, but beyond them.
+    spine = body.middle(pair, 0) - body.middle(legs, 0)
+    cost += 0.5 * (np.median(dot(offsets, spine[:, None]), axis=0) > 0)
     fork = body.fork(*starts)
     # A bone that leads to one limb only is a collar bone or a buttock.
     cost[list(set(body.lineage(starts[0])) ^ set(body.lineage(starts[1])))] = np.inf
@@ -39,8 +42,8 @@ def find_carrier(body: Body, names: list[Name], pair: Pair, part: str) -> int | 
     if fork is not None and "neck" in names[fork].doubt:  # 3ds Max hangs the arms on the neck
         fork = body.parents[fork]
     if fork is not None and fork >= 0 and distance[fork] < 1:
-        if part == "pelvis":  # and the legs on the spine
-            fork = next((b for b in body.lineage(fork)[:2] if part in names[b].doubt), fork)
+        if pair == legs:  # and the legs on the spine
+            fork = next((b for b in body.lineage(fork)[:2] if "pelvis" in names[b].doubt), fork)
         cost[fork] -= 1
     best = int(np.argmin(cost))
     return best if np.isfinite(cost[best]) and distance[best] < 1.5 else None
