@@ -74,7 +74,7 @@ def edit(
     if trim is not None:
         motion = tools.trim(motion, *trim)
     if cycle:
-        motion = cycles.best_cycle(motion, rig_figure(rig))
+        motion = cycles.best_cycle(motion, rig_figure(rig), rig=rig)
     if mirror:
         motion = tools.mirror(motion, rig)
     if speed is not None:

@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("gaitwright: interrupted.", file=sys.stderr)
         return 130
-    print(json.dumps(result) if arguments.json else "\n".join(lines))
+    sys.stdout.write("\n".join([json.dumps(result)] if arguments.json else lines) + "\n")
     return 0 if result.get("ok", True) else 1
 
 

@@ -20,17 +20,22 @@ def sinking(soles: Array) -> float:
     return float(max(0.0, -soles[..., 2].min()))
 
 
-def slip_speeds(soles: Array, scale: float) -> Array:
-    """(T - 1, 2) speed of each foot's slowest corner on the floor; NaN while it has none."""
+def slip_speeds(soles: Array, scale: float, dragged: Array | None = None) -> Array:
+    """(T - 1, 2) speed of each foot's slowest corner on the floor.
+
+    NaN while it has none there, or is (T, 2) `dragged` on purpose.
+    """
     low = soles[..., 2] < TOUCH_HEIGHT * scale
+    if dragged is not None:
+        low &= ~dragged[..., None]
     speeds = np.linalg.norm(np.diff(soles[..., :2], axis=0), axis=-1) * FPS
     slowest = np.where(low[1:] & low[:-1], speeds, np.inf).min(axis=-1)
     return np.where(np.isfinite(slowest), slowest, np.nan)
 
 
-def foot_slip(soles: Array, scale: float) -> float:
+def foot_slip(soles: Array, scale: float, dragged: Array | None = None) -> float:
     """The mean of `slip_speeds`, in m/s."""
-    speeds = slip_speeds(soles, scale)
+    speeds = slip_speeds(soles, scale, dragged)
     return float(np.nanmean(speeds)) if np.isfinite(speeds).any() else 0.0
 
 

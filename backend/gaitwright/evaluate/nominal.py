@@ -15,6 +15,8 @@ from gaitwright.evaluate.findings import Finding, Findings, at_least, at_most
 from gaitwright.evaluate.randomised import ON_PACE, SEED, SETTLING_SECONDS
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.evaluate.style import LIVELINESS_UNITS, liveliness, style_errors
+from gaitwright.motion import signals
+from gaitwright.motion.footsteps import LEAST_DRAG_FRAMES
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
 from gaitwright.task.travel import travelling, twists
@@ -45,7 +47,7 @@ def nominal_findings(rig: Rig, controller: Controller, references: list[Motion])
     findings = {
         "first_walk": at_least(100 * walking / _EPISODES, 90, "%", "falls or loses the pace"),
         "own_speed": Finding(float(np.linalg.norm(own)), "m/s"),
-        **_footwork(settled[0], figure),
+        **_footwork(settled[0], _meant_drags(take, controller, figure), figure),
         **_standing(settled[-1], figure),
     }
     for reference in references:
@@ -74,11 +76,19 @@ def _measure(walk: Motion | None, figure_of: Callable[[Motion], float]) -> float
     return None if walk is None else float(figure_of(walk))
 
 
-def _footwork(walk: Motion | None, figure: Figure) -> Findings:
+def _meant_drags(take: Take, controller: Controller, figure: Figure) -> Array:
+    """(T, 2) for the settled frames at the clip's own speed: where the clip drags a foot."""
+    phases = torch.from_numpy(take.phases[_SETTLED, :1])
+    velocities = controller.own_velocity.expand(len(phases), 3)
+    dragging = controller.guide(phases, velocities, torch.ones_like(phases)).dragging(figure.scale)
+    return np.stack([signals.lasting(foot, LEAST_DRAG_FRAMES) for foot in dragging.numpy().T], 1)
+
+
+def _footwork(walk: Motion | None, dragged: Array, figure: Figure) -> Findings:
     def soles(motion: Motion) -> Array:
         return figure.soles(*figure.play(motion))
 
-    slip = _measure(walk, lambda each: 100 * footwork.foot_slip(soles(each), figure.scale))
+    slip = _measure(walk, lambda each: 100 * footwork.foot_slip(soles(each), figure.scale, dragged))
     sinking = _measure(walk, lambda each: 1000 * footwork.sinking(soles(each)))
     return {
         "foot_slip": at_most(slip, 4 * figure.scale, "cm/s", "slides its feet"),

@@ -23,7 +23,7 @@ SEED = 2**31  # training seeds stay below this
 def randomised_findings(rig: Rig, controller: Controller, episodes: int) -> Findings:
     """The same episodes run twice: with their pushes, and without."""
     scale = rig_figure(rig).scale
-    conditions = Conditions(push_speed=Conditions.push_speed * scale)
+    conditions = Conditions()
     random = torch.Generator().manual_seed(SEED)
     frames, hold = EPISODE_SECONDS * FPS, round(conditions.command_seconds * FPS)
     physics = conditions.draw_physics(episodes, random)
@@ -32,7 +32,7 @@ def randomised_findings(rig: Rig, controller: Controller, episodes: int) -> Find
     pushes = torch.zeros(frames, episodes, 6)
     interval = round(conditions.push_seconds * FPS)
     for frame in range(interval, frames, interval):
-        pushes[frame] = conditions.draw_pushes(episodes, random)
+        pushes[frame] = conditions.draw_pushes(episodes, scale, random)
     pushed, calm = (
         Stage(rig, controller, episodes, physics).play(commands.repeat_interleave(hold, 0), each)
         for each in (pushes, None)

@@ -31,6 +31,7 @@ class Take:
     torques: Array  # (T, N, J) the largest within the frame
     foot_forces: Array  # (T, N, 2) the largest within the frame
     scraping: Array  # (T, N) bool: a shell other than a foot is on the floor
+    phases: Array  # (T, N) of the controller's clock
 
     def motion(self, character: int = 0) -> Motion:
         qpos = self.qpos[:, character]
@@ -75,9 +76,11 @@ class Stage:
         upright = np.zeros((frames, count), dtype=bool)
         torques = np.zeros((frames, count, len(self._figure.joint_names)), dtype=np.float32)
         forces, touches = np.zeros((frames, count, 2)), np.zeros((frames, count, 3))
+        phases = np.zeros((frames, count), dtype=np.float32)
         sensors, _ = senses.sense(sims.qpos, sims.qvel)
         for frame in range(frames):
             qpos[frame] = sims.qpos.numpy()
+            phases[frame] = self._state.phase[:, 0].numpy()
             live = self.upright.nonzero()[:, 0] if freeze_fallen else torch.arange(count)
             if not len(live):
                 qpos[frame:] = qpos[frame]
@@ -92,8 +95,16 @@ class Stage:
             touches[frame, rows] = readings[:, :3, 6:].max(axis=1)
             sensors, _ = senses.sense(sims.qpos, sims.qvel)
             self.upright &= ~senses.has_fallen(sensors, sims.qpos[:, 2], self._figure.stance_height)
+            self.upright &= ~sims.exploded
             upright[frame] = self.upright.numpy()
         scraping = touches[..., 2] > touches[..., :2].sum(axis=-1)
         return Take(
-            self._figure.joint_names, qpos, upright, touches[..., :2] > 0, torques, forces, scraping
+            self._figure.joint_names,
+            qpos,
+            upright,
+            touches[..., :2] > 0,
+            torques,
+            forces,
+            scraping,
+            phases,
         )

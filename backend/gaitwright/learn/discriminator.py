@@ -36,7 +36,7 @@ class Discriminator(nn.Module):
         mistakes = (scores - 1).square().mean() + (self.network(learned) + 1).square().mean()
         return mistakes + self._settings.gradient_penalty * slope.square().sum(dim=1).mean()
 
-    def learn(self, looks: Tensor, ideal_looks: Tensor, random: torch.Generator) -> None:
+    def learn(self, looks: Tensor, ideal_looks: Tensor, *, random: torch.Generator) -> None:
         for _ in range(self._settings.updates):
             rows = torch.randint(len(looks), (self._settings.batch,), generator=random)
             learned, reference = looks[rows], ideal_looks[rows]

@@ -3,18 +3,23 @@
 from dataclasses import dataclass
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from gaitwright.core.figure import Figure
 from gaitwright.core.files import pack_arrays, unpack_arrays
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.learn.discriminator import Discriminator
-from gaitwright.learn.ppo import Experience, Ppo
+from gaitwright.learn.ppo import Experience, Mirrors, Ppo
 from gaitwright.learn.recipe import Recipe
+from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
-from gaitwright.task.environment import Environment, Step, leg_mask
+from gaitwright.task.environment import SECRETS_MIRROR, Environment, Step
 from gaitwright.task.guide_builder import build_guide, own_command
+from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import Normaliser
+
+_NORMALISER_STRIDE = 6  # neighbouring steps tell it nothing new
 
 
 @dataclass(frozen=True)
@@ -27,12 +32,18 @@ class Lesson:
     falls_per_second: float  # of one character
 
 
+def balancing_joints(figure: Figure) -> list[int]:
+    """Legs and spine. Arms and head follow the guide alone: exploring them only adds noise."""
+    ends = [*figure.feet, figure.parts.get("chest", 0)]
+    return sorted({joint for body in ends for joint in figure.chain(body)})
+
+
 def new_controller(motions: list[Motion], rig: Rig, recipe: Recipe) -> Controller:
-    ppo = recipe.ppo
     return Controller(
         build_guide(motions, rig),
-        ppo.actor_hidden,
-        action_scale=torch.where(leg_mask(rig) > 0, ppo.leg_noise, ppo.upper_noise),
+        recipe.ppo.actor_hidden,
+        joints=torch.tensor(balancing_joints(rig_figure(rig))),
+        action_scale=torch.tensor(recipe.ppo.action_scale),
         command_range=torch.tensor(rig.command_range).float(),
         own_velocity=torch.tensor(own_command(motions, rig)).float(),
     )
@@ -50,11 +61,16 @@ class Learner(nn.Module):
         self._environment = Environment(
             rig, controller, recipe.task, recipe.ppo.simulations, threads, self._random
         )
-        joints = controller.guide.joints
-        look = self._environment.step(torch.zeros(recipe.ppo.simulations, joints)).look
-        seen, secrets = self._environment.observe()
-        self.secrets_normaliser = Normaliser(secrets.shape[1])
-        self.ppo = Ppo(controller.actor, joints, seen.shape[1] + secrets.shape[1], recipe.ppo)
+        self._mirrors = None
+        if joints := Mirror.of_joints(rig_figure(rig), controller.joints.tolist()):
+            observation, action = controller.mirrors(joints)
+            self._mirrors = Mirrors(observation, SECRETS_MIRROR, action)
+        look = self._environment.step(torch.zeros(recipe.ppo.simulations, controller.actions)).look
+        seen, secrets = (view.shape[1] for view in self._environment.observe())
+        self.secrets_normaliser = Normaliser(secrets)
+        self.ppo = Ppo(
+            controller.actor, controller.actions, seen + secrets, recipe.ppo, self._mirrors
+        )
         self.discriminator = Discriminator(look.shape[1], recipe.style)
 
     def to_bytes(self) -> bytes:
@@ -68,26 +84,22 @@ class Learner(nn.Module):
                 raise ValueError("its networks have another shape")
             value.copy_(torch.from_numpy(arrays[name]))
 
-    def _learned(self) -> dict[str, torch.Tensor]:
-        """All networks and normalisers, without the guide, which belongs to the motions."""
-        parts = ("ppo.", "discriminator.", "secrets_normaliser.", "controller.normaliser.")
-        return {name: value for name, value in self.state_dict().items() if name.startswith(parts)}
-
     def iterate(self, patience: float) -> Lesson:
         with torch.no_grad():
             seen, secrets, means, actions, steps = self._practise()
             observations = self.controller.normaliser(seen)
             critic_observations = torch.cat([observations, self.secrets_normaliser(secrets)], -1)
-            looks = steps.look.nan_to_num_()
-            style = self.discriminator.reward(looks) * ~steps.fell
+            style = self.discriminator.reward(steps.look)
             rewards = torch.lerp(steps.reward, style, self._recipe.style.weight)
+            rewards[steps.fell] = -self._recipe.task.fall_cost
         experience = Experience(
             observations, critic_observations, means, actions, rewards, steps.fell
         )
         self.ppo.learn(experience, patience, self._random)
-        self.discriminator.learn(looks.flatten(0, 1), steps.ideal_look.flatten(0, 1), self._random)
-        self.controller.normaliser.update(seen[::4].flatten(0, 1))
-        self.secrets_normaliser.update(secrets[::4].flatten(0, 1))
+        self.discriminator.learn(
+            steps.look.flatten(0, 1), steps.ideal_look.flatten(0, 1), random=self._random
+        )
+        self._update_normalisers(seen, secrets)
         return Lesson(
             samples=rewards.numel(),
             task_reward=float(steps.reward.mean()),
@@ -95,7 +107,7 @@ class Learner(nn.Module):
             falls_per_second=float(steps.fell.float().mean()) * FPS,
         )
 
-    def _practise(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor, Step]:
+    def _practise(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Step]:
         environment = self._environment
         views, choices, steps = [environment.observe()], [], []
         for _ in range(self._recipe.ppo.steps):
@@ -106,3 +118,15 @@ class Learner(nn.Module):
         seen, secrets = map(torch.stack, zip(*views, strict=True))
         means, actions = map(torch.stack, zip(*choices, strict=True))
         return seen, secrets, means, actions, Step(*map(torch.stack, zip(*steps, strict=True)))
+
+    def _update_normalisers(self, *views: Tensor) -> None:
+        for index, normaliser in enumerate((self.controller.normaliser, self.secrets_normaliser)):
+            rows = views[index][::_NORMALISER_STRIDE].flatten(0, 1)
+            # Symmetric networks need symmetric scaling.
+            both_ways = torch.cat([rows, self._mirrors[index](rows)]) if self._mirrors else rows
+            normaliser.update(both_ways)
+
+    def _learned(self) -> dict[str, Tensor]:
+        """All networks and normalisers, without the guide, which belongs to the motions."""
+        parts = ("ppo.", "discriminator.", "secrets_normaliser.", "controller.normaliser.")
+        return {name: value for name, value in self.state_dict().items() if name.startswith(parts)}

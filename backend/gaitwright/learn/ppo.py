@@ -5,9 +5,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from gaitwright.learn.optimiser import Optimiser
 from gaitwright.learn.precision import quick_maths
 from gaitwright.learn.recipe import PpoSettings
+from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import perceptron
+
+_RATE_RANGE = (1e-5, 1e-2)
 
 
 class Experience(NamedTuple):
@@ -15,10 +19,16 @@ class Experience(NamedTuple):
 
     observations: Tensor  # (T + 1, N, width)
     critic_observations: Tensor  # (T + 1, N, wider)
-    means: Tensor  # (T, N, J) of the actions' distribution
-    actions: Tensor  # (T, N, J)
+    means: Tensor  # (T, N, A) of the actions' distribution
+    actions: Tensor  # (T, N, A)
     rewards: Tensor  # (T, N)
     fell: Tensor  # (T, N) bool
+
+
+class Mirrors(NamedTuple):
+    observation: Mirror
+    secrets: Mirror  # what only the critic is told
+    action: Mirror
 
 
 def advantages(
@@ -34,25 +44,33 @@ def advantages(
 
 class Ppo(nn.Module):
     def __init__(
-        self, actor: nn.Module, actions: int, critic_width: int, settings: PpoSettings
+        self,
+        actor: nn.Sequential,
+        actions: int,
+        critic_width: int,
+        settings: PpoSettings,
+        mirrors: Mirrors | None,
     ) -> None:
         super().__init__()
         self._settings = settings
         self.actor = actor
         self.log_noise = nn.Parameter(torch.zeros(actions))
         self.critic = perceptron([critic_width, *settings.critic_hidden, 1], last_gain=0.1)
-        self._actor_parameters = [*actor.parameters(), self.log_noise]
-        self._actor_optimiser = torch.optim.Adam(
-            self._actor_parameters, settings.actor_rate, fused=True
+        self._actor_optimiser = Optimiser(
+            actor,
+            settings.actor_rate,
+            (mirrors.observation, mirrors.action) if mirrors else None,
+            [self.log_noise],
         )
-        self._critic_optimiser = torch.optim.Adam(
-            self.critic.parameters(), settings.critic_rate, fused=True
+        self._critic_optimiser = Optimiser(
+            self.critic,
+            settings.critic_rate,
+            (mirrors.observation + mirrors.secrets, Mirror.of(1)) if mirrors else None,
         )
 
     def explore(self, observations: Tensor, random: torch.Generator) -> tuple[Tensor, Tensor]:
         """The mean action, and one drawn around it."""
-        with quick_maths():
-            mean = self.actor(observations).float()
+        mean = self._mean(observations)
         return mean, mean + self.log_noise.exp() * torch.randn(mean.shape, generator=random)
 
     def learn(self, experience: Experience, patience: float, random: torch.Generator) -> None:
@@ -60,44 +78,52 @@ class Ppo(nn.Module):
         settings = self._settings
         with torch.no_grad():
             values = self._value(experience.critic_observations)
-            # Values then lie in 0..1, whatever the discount.
+            # Values then lie near 0..1, whatever the discount.
             rewards = experience.rewards * (1 - settings.discount)
             gains = advantages(
                 rewards, values, experience.fell, settings.discount, settings.trace_decay
             )
-            returns = (gains + values[:-1]).flatten()
-            gains = ((gains - gains.mean()) / (gains.std() + 1e-8)).flatten()
-            means, actions = experience.means.flatten(0, 1), experience.actions.flatten(0, 1)
-            old_log_likelihood = self._log_likelihood(actions, means)
+        batches = [
+            rows
+            for _ in range(settings.epochs)
+            for rows in torch.randperm(gains.numel(), generator=random).chunk(settings.minibatches)
+        ]
+        self._teach_actor(experience, gains, batches, patience)
+        self._teach_critic(experience, gains + values[:-1], batches, patience)
+
+    def _teach_actor(
+        self, experience: Experience, gains: Tensor, batches: list[Tensor], patience: float
+    ) -> None:
+        settings, optimiser = self._settings, self._actor_optimiser
         observations = experience.observations.flatten(0, 1)
-        critic_observations = experience.critic_observations.flatten(0, 1)
-        self._critic_optimiser.param_groups[0]["lr"] = settings.critic_rate * patience
+        means, actions = experience.means.flatten(0, 1), experience.actions.flatten(0, 1)
+        gains = ((gains - gains.mean()) / (gains.std() + 1e-8)).flatten()
+        old_log_likelihood = self._log_likelihood(actions, means).detach()
+        for rows in batches:
+            mean = self._mean(observations.index_select(0, rows))
+            log_likelihood = self._log_likelihood(actions.index_select(0, rows), mean)
+            ratio, gain = (log_likelihood - old_log_likelihood[rows]).exp(), gains[rows]
+            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+            loss = -torch.minimum(ratio * gain, clipped * gain).mean()
+            optimiser.descend(loss - settings.entropy * patience * self.log_noise.sum())
 
-        for _ in range(settings.epochs):
-            for rows in torch.randperm(len(gains), generator=random).chunk(settings.minibatches):
-                with quick_maths():
-                    mean = self.actor(observations[rows]).float()
-                log_ratio = self._log_likelihood(actions[rows], mean) - old_log_likelihood[rows]
-                ratio, gain = log_ratio.exp(), gains[rows]
-                clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-                loss = -torch.minimum(ratio * gain, clipped * gain).mean()
-                loss = loss - settings.entropy * patience * self.log_noise.sum()
-                self._actor_optimiser.zero_grad()
-                loss.backward()
-                nn.utils.clip_grad_norm_(self._actor_parameters, 1.0, foreach=True)
-                self._actor_optimiser.step()
+        shift = ((mean - means[rows]) / self.log_noise.exp()).detach()
+        divergence = max(float(0.5 * shift.square().sum(dim=1).mean()), 1e-6)
+        change = min(max((settings.target_kl * patience / divergence) ** 0.25, 0.6), 1.2)
+        optimiser.rate = min(max(optimiser.rate * change, _RATE_RANGE[0]), _RATE_RANGE[1])
 
-                self._critic_optimiser.zero_grad()
-                error = self._value(critic_observations[rows]) - returns[rows]
-                error.square().mean().backward()
-                self._critic_optimiser.step()
+    def _teach_critic(
+        self, experience: Experience, returns: Tensor, batches: list[Tensor], patience: float
+    ) -> None:
+        observations, returns = experience.critic_observations.flatten(0, 1), returns.flatten()
+        self._critic_optimiser.rate = self._settings.critic_rate * patience
+        for rows in batches:
+            error = self._value(observations.index_select(0, rows)) - returns[rows]
+            self._critic_optimiser.descend(error.square().mean())
 
-        with torch.no_grad():
-            kl = 0.5 * ((mean - means[rows]) / self.log_noise.exp()).square().sum(dim=1).mean()
-        self.kl = float(kl)
-        group = self._actor_optimiser.param_groups[0]
-        surprise = settings.target_kl * patience / max(float(kl), 1e-6)
-        group["lr"] = min(max(group["lr"] * min(max(surprise**0.25, 0.6), 1.2), 1e-5), 1e-2)
+    def _mean(self, observations: Tensor) -> Tensor:
+        with quick_maths():
+            return self.actor(observations).float()
 
     def _value(self, observations: Tensor) -> Tensor:
         # The output layer stays in full precision: advantages are small differences of values.

@@ -14,15 +14,14 @@ class PpoSettings:
     minibatches: int = 6
     actor_hidden: tuple[int, ...] = (128, 128, 128)
     critic_hidden: tuple[int, ...] = (128, 128, 128)
-    discount: float = 0.98
-    trace_decay: float = 0.92  # lambda of generalised advantage estimation
-    clip: float = 0.2
+    discount: float = 0.97
+    trace_decay: float = 0.7  # lambda of generalised advantage estimation
+    clip: float = 0.3
     actor_rate: float = 1e-3  # to begin with; it follows `target_kl`
-    critic_rate: float = 1e-3
-    target_kl: float = 0.04
+    critic_rate: float = 3e-3
+    target_kl: float = 0.07
     entropy: float = 0.002
-    leg_noise: float = 0.2  # radians of exploration at the start, and the size of a unit action
-    upper_noise: float = 0.07
+    action_scale: float = 0.15  # radians per unit of action, and of exploration at the start
 
 
 @dataclass(frozen=True)

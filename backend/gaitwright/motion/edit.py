@@ -40,7 +40,7 @@ def mirror(motion: Motion, rig: Rig) -> Motion:
     """Left for right."""
     figure = rig_figure(rig)
     figure.check(motion)
-    partners, signs = _mirror_joints(figure)
+    partners, signs = mirror_joints(figure)
     mirrored = replace(
         motion,
         root_pos=motion.root_pos * _REFLECT,
@@ -97,7 +97,7 @@ def _drags(motion: Motion, figure: Figure) -> Array:
     return drags(motion, figure.soles(*figure.play(motion)), figure.scale)
 
 
-def _mirror_joints(figure: Figure) -> tuple[Array, Array]:
+def mirror_joints(figure: Figure) -> tuple[Array, Array]:
     """Each joint's partner on the other side, and the sign between their angles."""
     pos, quat = figure.poses(np.zeros(3), quaternions.IDENTITY, np.zeros_like(figure.stance))
     bodies = figure.joint_bodies

@@ -155,7 +155,7 @@ def _feet(sheet: _Sheet, soles: Array, dragged: Array, scale: float) -> None:
     depths = -1000 * footwork.foot_heights(soles)
     sheet.mark("sinking", depths, limit, lambda f, x: f"The {SIDES[f]} foot sinks {x:.0f} mm")
 
-    speeds = np.where(dragged[1:] | dragged[:-1], np.nan, 100 * footwork.slip_speeds(soles, scale))
+    speeds = 100 * footwork.slip_speeds(soles, scale, dragged)
     speeds = np.concatenate([np.full((1, 2), np.nan), speeds])
     counted = speeds[sheet.own][np.isfinite(speeds[sheet.own])]
     limit = 100 * MOST_SLIP * scale

@@ -12,7 +12,7 @@ from gaitwright.core.parts import SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.floor import add_floor
 from gaitwright.rigging.meshes import rig_meshes
-from gaitwright.rigging.model import rig_figure, rig_spec
+from gaitwright.rigging.model import compile_spec, rig_figure, rig_spec
 from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
 
 STANDING_SECONDS = 3.0
@@ -118,7 +118,7 @@ def _seconds_standing(rig: Rig, figure: Figure, stiffen: float) -> float:
     add_floor(spec)
     spec.option.timestep = _TIMESTEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    model = spec.compile()
+    model = compile_spec(spec, rig)
     model.actuator_gainprm[:, 0] *= stiffen
     model.actuator_biasprm[:, 1:3] *= [stiffen, np.sqrt(stiffen)]
     data = mujoco.MjData(model)

@@ -14,20 +14,36 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 
+# MuJoCo would leave a log in the user's folder, and mix its warnings into a command's output.
+_LOGGING = mujoco.MjLogConfig.get()
+_LOGGING.logto_file = _LOGGING.logto_console = False
+_LOGGING.set()
+
 
 def rig_spec(rig: Rig) -> mujoco.MjSpec:
     """A fresh, editable copy of the rig's MJCF."""
-    includes = {name: content for name, content in rig.files.items() if name.endswith(".xml")}
-    assets = {name: content for name, content in rig.files.items() if name not in includes}
-    text = includes.pop("model.xml").decode("utf-8-sig")
-    return mujoco.MjSpec.from_string(text, include=includes, assets=assets)
+    with _files(rig) as files:
+        return mujoco.MjSpec.from_string(rig.files["model.xml"].decode("utf-8-sig"), vfs=files)
+
+
+def compile_spec(spec: mujoco.MjSpec, rig: Rig) -> mujoco.MjModel:
+    """Compile an edited `rig_spec` with the rig's meshes and textures."""
+    with _files(rig) as files:
+        return spec.compile(vfs=files)
+
+
+def _files(rig: Rig) -> mujoco.MjVfs:
+    files = mujoco.MjVfs()
+    for name, content in rig.files.items():
+        files[name] = content
+    return files
 
 
 @functools.lru_cache(maxsize=4)
 def rig_model(rig: Rig) -> mujoco.MjModel:
     """The rig alone, with no floor. It is shared: do not change it."""
     try:
-        model = rig_spec(rig).compile()
+        model = compile_spec(rig_spec(rig), rig)
     except ValueError as error:
         cause = " ".join(str(error).split())
         raise _broken(rig, f"MuJoCo cannot load it ({cause})") from error

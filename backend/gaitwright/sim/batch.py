@@ -35,6 +35,7 @@ class Simulations:
         self.qpos = torch.from_numpy(batch.qpos)
         self.qvel = torch.from_numpy(batch.qvel)
         self._warm_start = torch.from_numpy(batch.qacc_warmstart)
+        self._time = torch.from_numpy(batch.time)
         self._sites = batch.site_xpos
         self._sole_sites = [model.site(name).id for name in SOLE_SITES]
         self._held_targets = torch.zeros(count, model.nu)
@@ -61,12 +62,18 @@ class Simulations:
         """
         controls = torch.lerp(self._held_targets[:, None], targets[:, None], self._arrived)
         self._held_targets = targets.clone()
+        self._time[:] = 1
         return self._batch.rollout(
             self._substeps,
             (controls if ids is None else controls[ids]).double().numpy(),
             record=record,
             ids=None if ids is None else ids.numpy(),
         )
+
+    @property
+    def exploded(self) -> Tensor:
+        """(N,) those that blew up in the last step, which MuJoCo answers by starting again."""
+        return self._time < 1
 
     def soles(self) -> Tensor:
         """(N, 2, 4, 3) world corners of the soles, one physics step before `qpos`."""

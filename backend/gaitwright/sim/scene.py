@@ -5,7 +5,7 @@ import mujoco
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.floor import add_floor
-from gaitwright.rigging.model import rig_figure, rig_spec
+from gaitwright.rigging.model import compile_spec, rig_figure, rig_spec
 
 VALIDATION_TIMESTEP = 0.002
 TRAINING_TIMESTEP = 0.01
@@ -36,7 +36,7 @@ def validation_model(rig: Rig) -> mujoco.MjModel:
                 intprm=[*settings, 1],
                 **body,
             )
-    return spec.compile()
+    return compile_spec(spec, rig)
 
 
 def training_model(rig: Rig) -> mujoco.MjModel:
@@ -44,9 +44,9 @@ def training_model(rig: Rig) -> mujoco.MjModel:
     spec = _scene(rig, TRAINING_TIMESTEP)
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
-    spec.option.solver = mujoco.mjtSolver.mjSOL_CG
-    spec.option.iterations = 6
-    spec.option.tolerance = 1e-4
+    # With so few contacts this is as exact as Newton, and a fifth quicker. Cut-short CG skids.
+    spec.option.solver = mujoco.mjtSolver.mjSOL_PGS
+    spec.option.iterations = 10
     bits = {"world": (_FLOOR, 0)}
     for side, own, other in (("left", _LEFT, _RIGHT), ("right", _RIGHT, _LEFT)):
         for part in LEG:
@@ -58,7 +58,7 @@ def training_model(rig: Rig) -> mujoco.MjModel:
             geom.contype, geom.conaffinity = bits[geom.parent.name]
         else:
             spec.delete(geom)
-    return spec.compile()
+    return compile_spec(spec, rig)
 
 
 def _scene(rig: Rig, timestep: float) -> mujoco.MjSpec:

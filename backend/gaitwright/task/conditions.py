@@ -22,7 +22,7 @@ class Conditions:
     command_seconds: float = 5.0  # between changes of command
     standing_share: float = 0.2  # of commands that are zero
     push_seconds: float = 4.0  # between pushes
-    push_speed: float = 0.5  # m/s at most, in any horizontal direction
+    push_speed: float = 0.5  # m/s at most, in any horizontal direction, for standard legs
     push_spin: float = 0.2  # rad/s at most, about each axis
 
     def draw_physics(self, count: int, random: Generator) -> Physics:
@@ -34,10 +34,10 @@ class Conditions:
         moving = torch.rand(count, 1, generator=random) >= self.standing_share
         return uniform(command_range, count, random) * moving
 
-    def draw_pushes(self, count: int, random: Generator) -> Tensor:
+    def draw_pushes(self, count: int, scale: float, random: Generator) -> Tensor:
         """(count, 6) changes to the root's linear and angular velocity."""
         spin = (-self.push_spin, self.push_spin)
-        ranges = torch.tensor([(0, self.push_speed), (0, math.tau), spin, spin, spin])
+        ranges = torch.tensor([(0, self.push_speed * scale), (0, math.tau), spin, spin, spin])
         speed, angle, *spins = uniform(ranges, count, random).T
         return torch.stack([speed * angle.cos(), speed * angle.sin(), 0 * speed, *spins], dim=1)
 

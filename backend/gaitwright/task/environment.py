@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from gaitwright.core.motion import FPS
-from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Simulations
@@ -15,14 +14,22 @@ from gaitwright.sim.scene import training_model
 from gaitwright.task import senses
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller, State
+from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.rewards import Moment, RewardWeights, reward_terms
+
+# Rougher than validation. Changes and pushes come at random moments, on average this often.
+_PRACTICE = Conditions(command_seconds=4.0, standing_share=0.15, push_seconds=2.0, push_speed=0.6)
+# Of what only the critic is told, in the order of `Environment.observe`.
+SECRETS_MIRROR = (
+    Mirror.of(1, 1, 1, 1) + TWIST + Mirror.of(1, 1) + Mirror.pair(1) + Mirror.pair(1, -1)
+)
 
 
 @dataclass(frozen=True)
 class TaskSettings:
     rewards: RewardWeights = field(default_factory=RewardWeights)
-    # Changes and pushes come at random moments, on average this often.
-    conditions: Conditions = Conditions(command_seconds=4.0, standing_share=0.15, push_seconds=3.0)
+    conditions: Conditions = _PRACTICE
+    fall_cost: float = 20.0  # in steps of full reward
     own_speed_share: float = 0.25  # of commands that are the clip's own velocity
     standing_start_share: float = 0.2  # of episodes; the others begin mid-stride
 
@@ -34,13 +41,6 @@ class Step(NamedTuple):
     fell: Tensor  # (N,) bool; those have started again
     look: Tensor  # (N, features) how the step looked, for the discriminator
     ideal_look: Tensor  # (N, features) the same step in the guide
-
-
-def leg_mask(rig: Rig) -> Tensor:
-    figure = rig_figure(rig)
-    mask = torch.zeros(len(figure.joint_names))
-    mask[[joint for side in SIDES for joint in figure.limb_joints(side, LEG)]] = 1
-    return mask
 
 
 class Environment:
@@ -60,7 +60,6 @@ class Environment:
         physics = settings.conditions.draw_physics(count, random)
         self._physics = torch.stack(astuple(physics), dim=1)
         self._sims = Simulations(training_model(rig), count, threads, physics)
-        self._leg_mask = leg_mask(rig)
         weights = torch.tensor(astuple(settings.rewards))
         self._weights = weights / weights.clamp(min=0).sum()
         self._state = controller.initial_state(count)
@@ -71,7 +70,6 @@ class Environment:
         self._soles = torch.zeros(count, 2, 4, 3)
         self._foot_places = torch.zeros(count, 4)
         self._fresh = torch.ones(count, dtype=torch.bool)
-        self.push_strength = 1.0
         self._restart(torch.arange(count))
 
     def observe(self) -> tuple[Tensor, Tensor]:
@@ -104,15 +102,16 @@ class Environment:
             previous_soles=torch.where(self._fresh[:, None, None, None], self._soles, soles_before),
             drift=self._state.drift,
             action_change=action_change,
-            leg_mask=self._leg_mask,
+            joints=self._controller.joints,
             scale=self._figure.scale,
         )
         fell = senses.has_fallen(self._sensors, self._height, self._figure.stance_height)
-        self.terms = reward_terms(moment)
+        fell |= self._sims.exploded
+        reward = (reward_terms(moment) @ self._weights).clamp(min=0)
         result = Step(
-            reward=torch.where(fell, 0, (self.terms @ self._weights).clamp(min=0)),
+            reward=torch.where(fell, 0, reward),
             fell=fell,
-            look=self._look(before, self._sensors),
+            look=self._look(before, self._sensors).nan_to_num_(),
             ideal_look=self._look(cue_before.sensors, cue.sensors),
         )
         self._fresh = fell
@@ -123,7 +122,7 @@ class Environment:
 
     def _look(self, before: Tensor, after: Tensor) -> Tensor:
         """The root's motion and the pose, and the pose's change: AMP's pair of states."""
-        width = senses.ROOT_WIDTH + len(self._leg_mask)
+        width = senses.ROOT_WIDTH + len(self._figure.joint_names)
         change = (after - before)[:, senses.ROOT_WIDTH : width]
         return torch.cat([after[:, :width], change], dim=1)
 
@@ -142,8 +141,8 @@ class Environment:
         redirected = (luck[0] * conditions.command_seconds < 1).nonzero()[:, 0]
         self._commands[redirected] = self._draw_commands(len(redirected))
         pushed = (luck[1] * conditions.push_seconds < 1).nonzero()[:, 0]
-        pushes = conditions.draw_pushes(len(pushed), self._random)
-        self._sims.qvel[pushed, :6] += pushes * self.push_strength
+        pushes = conditions.draw_pushes(len(pushed), self._figure.scale, self._random)
+        self._sims.qvel[pushed, :6] += pushes
 
     def _draw_commands(self, count: int) -> Tensor:
         controller = self._controller

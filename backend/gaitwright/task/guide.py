@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from gaitwright.core.footwork import TOUCH_HEIGHT
 from gaitwright.task import senses
 
 
@@ -20,6 +21,10 @@ class Cue(NamedTuple):
     contacts: Tensor  # (N, 2) 0..1
     coming_contacts: Tensor  # (N, 2) a little later
     frequency: Tensor  # (N, 1) cycles a second
+
+    def dragging(self, scale: float) -> Tensor:
+        """(N, 2) feet that are meant to slide: on the floor, but not planted."""
+        return (self.contacts < 0.5) & (self.foot_heights < TOUCH_HEIGHT * scale)
 
 
 class Guide(nn.Module):
@@ -39,8 +44,8 @@ class Guide(nn.Module):
         self.register_buffer("walking", walking)
         self.register_buffer("standing", standing)
         rest = [1, 4, 2, 2, 2, 1]
-        self.joints = (len(standing) - senses.ROOT_WIDTH - sum(rest)) // 3
-        self._widths = [senses.ROOT_WIDTH + 2 * self.joints, self.joints, *rest]
+        joints = (len(standing) - senses.ROOT_WIDTH - sum(rest)) // 3
+        self._widths = [senses.ROOT_WIDTH + 2 * joints, joints, *rest]
 
     def forward(self, phase: Tensor, velocity: Tensor, activity: Tensor) -> Cue:
         """For (N, 1) phase in cycles, (N, 3) velocity and (N, 1) activity: 0 stands, 1 walks."""

@@ -1,5 +1,7 @@
 """Fill the guide's table from the reference motions."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
@@ -10,8 +12,10 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 from gaitwright.core.footwork import foot_heights
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.motion.cycles import best_cycle
+from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.styles import style_motion
 from gaitwright.rigging.model import rig_figure, rig_model
 from gaitwright.sim.scene import TRAINING_TIMESTEP
@@ -40,7 +44,7 @@ def build_guide(motions: list[Motion], rig: Rig) -> Guide:
     walks = [motion for motion, stepping in zip(motions, steps, strict=True) if stepping]
     stands = [motion for motion, stepping in zip(motions, steps, strict=True) if not stepping]
     # Even a character that only stands needs steps to catch itself with.
-    cycles = [best_cycle(motion, figure) for motion in walks or [style_motion("walk", rig)]]
+    cycles = [_one_stride(motion, rig) for motion in walks or [style_motion("walk", rig)]]
     phases = min(max(len(cycle) for cycle in cycles), _MOST_PHASES)
     strides = [Stride(cycle, figure, phases) for cycle in cycles]
     own = np.clip([stride.velocity for stride in strides], *rig.command_range.T)
@@ -74,6 +78,14 @@ def _steps(motion: Motion, figure: Figure) -> bool:
     return bool(own_velocity(motion, figure).any() or lifts)
 
 
+def _one_stride(motion: Motion, rig: Rig) -> Motion:
+    figure = rig_figure(rig)
+    landings = (motion.contacts & ~np.roll(motion.contacts, 1, axis=0)).sum(axis=0)
+    if motion.loop and landings.min() > 1:
+        motion = replace(motion.tiled(2), loop=False)
+    return best_cycle(motion, figure, rig=rig)
+
+
 def _nodes(even: Array, exact: list[float]) -> Array:
     """`exact` values, and those of an even grid that do not crowd them. The ends stay."""
     apart = np.abs(even[:, None] - exact).min(axis=1) > (even[1] - even[0]) / 2
@@ -92,6 +104,26 @@ def _walking_cues(stride: Stride, velocities: Array, rig: Rig) -> Tensor:
     frequencies = stride.frequencies(velocities)
     poses = stride.warp(velocities / frequencies[:, None])
     return _cues(poses, stride.contacts, velocities, frequencies, rig)
+
+
+def _weight_torques(figure: Figure, pos: Array, quat: Array, bearing: Array) -> Array:
+    """(..., J) that the legs need to carry the body, for (..., 2) contacts.
+
+    The floor pushes from the middle of each sole toward the centre of mass.
+    """
+    feet = figure.soles(pos, quat).mean(axis=-2)
+    forces = figure.centre_of_mass(pos, quat)[..., None, :] - feet
+    shares = bearing / np.maximum(bearing.sum(axis=-1, keepdims=True), 1)
+    forces *= GRAVITY * figure.masses.sum() * shares[..., None] / forces[..., 2:]
+    torques = np.zeros((*pos.shape[:-2], len(figure.joint_names)))
+    for foot, side in enumerate(SIDES):
+        joints = figure.limb_joints(side, LEG)
+        bodies = figure.joint_bodies[joints]
+        axes = quaternions.rotate(quat[..., bodies, :], figure.joint_axes[joints])
+        anchors = quaternions.rotate(quat[..., bodies, :], figure.joint_anchors[joints])
+        levers = pos[..., bodies, :] + anchors - feet[..., foot, None, :]
+        torques[..., joints] = (axes * np.cross(levers, forces[..., foot, None, :])).sum(axis=-1)
+    return np.clip(torques, -figure.torque_limits, figure.torque_limits)
 
 
 def _cues(poses: Poses, contacts: Array, velocities: Array, frequencies: Array, rig: Rig) -> Tensor:
@@ -125,7 +157,11 @@ def _cues(poses: Poses, contacts: Array, velocities: Array, frequencies: Array, 
     twist = sensors[..., senses.TWIST]
     twist += (velocities - twist.mean(axis=1))[:, None]
 
-    soles = figure.soles(*figure.poses(poses.root_pos, poses.root_quat, poses.joint_pos))
+    pos, quat = figure.poses(poses.root_pos, poses.root_quat, poses.joint_pos)
+    soles = figure.soles(pos, quat)
+    # A soft servo gives way under the body's weight, so it aims that much farther.
+    bearing = gaussian_filter1d(contacts, phase_rate.min() * 0.03, axis=0, mode="wrap")
+    sag = _weight_torques(figure, pos, quat, bearing) / -model.actuator_biasprm[:, 1]
     unturn = quaternions.from_yaw(-heading.numpy().reshape(cycles, phases, 1))
     places = quaternions.rotate(unturn, soles.mean(axis=-2) - poses.root_pos[:, :, None])
     # A servo trails a moving target by its damping over its stiffness.
@@ -134,7 +170,7 @@ def _cues(poses: Poses, contacts: Array, velocities: Array, frequencies: Array, 
     contacts = np.broadcast_to(contacts, (cycles, phases, 2))
     fields = {
         "sensors": sensors,
-        "targets": later(smooth, lead),
+        "targets": later(smooth, lead) + later(sag, _TARGET_DELAY),
         "height": poses.root_pos[..., 2:],
         # The simulation's soles are one physics step old.
         "foot_places": later(places[..., :2].reshape(cycles, phases, 4), -TRAINING_TIMESTEP),

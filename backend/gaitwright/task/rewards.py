@@ -13,32 +13,31 @@ from gaitwright.task.guide import Cue
 
 @dataclass(frozen=True)
 class RewardWeights:
-    legs: float = 1.0  # leg joints as in the guide
-    upper_body: float = 0.5  # the other joints as in the guide
-    posture: float = 0.6  # the root's roll, pitch and height as in the guide
+    pose: float = 1.0  # the balancing joints as in the guide
+    posture: float = 1.2  # the root's roll, pitch and height as in the guide
     foot_lift: float = 0.6  # each foot as high as in the guide
     footfalls: float = 0.4  # each foot down when the guide's is
-    motion: float = 0.5  # the root's velocity as in the guide at this moment: sway and bounce
+    sway: float = 1.5  # the root's velocity as in the guide at this moment
     speed: float = 1.0  # mean velocity as commanded
     turn: float = 0.7  # mean rate of turn as commanded
-    slip: float = -1.0  # per m/s that a foot on the floor slides
-    jerk: float = -0.1  # mean squared change of action
-    alive: float = 0.5
+    slip: float = -0.5  # per m/s that a foot on the floor slides
+    jerk: float = -0.03  # mean squared change of action
+    alive: float = 1.0
 
 
 @dataclass(frozen=True)
 class Moment:
-    """The outcome of one step. Lengths and speeds are scaled to standard legs."""
+    """The outcome of one step of N characters."""
 
     cue: Cue
     error: Tensor  # sensors less the cue's
     height_error: Tensor  # (N,)
-    soles: Tensor  # (N, 2, 4, 3) over the ground
+    soles: Tensor  # (N, 2, 4, 3) with heights over the ground
     previous_soles: Tensor
     drift: Tensor  # (N, 3)
-    action_change: Tensor  # (N, J)
-    leg_mask: Tensor  # (J,) 1 for leg joints
-    scale: float
+    action_change: Tensor  # (N, A)
+    joints: Tensor  # the balancing ones
+    scale: float  # of the legs against standard ones
 
 
 def likeness(squared_error: Tensor, tolerance: float) -> Tensor:
@@ -48,31 +47,25 @@ def likeness(squared_error: Tensor, tolerance: float) -> Tensor:
 
 def reward_terms(now: Moment) -> Tensor:
     """(N, terms) in the order of `RewardWeights`."""
-    squares = now.error.square()
-    joints = squares[:, senses.ROOT_WIDTH : senses.ROOT_WIDTH + len(now.leg_mask)]
-    upper_mask = 1 - now.leg_mask
+    scale, squares, drift = now.scale, now.error.square(), now.drift.square()
     heights = now.soles[..., 2].amin(dim=-1)
-    touching = heights < TOUCH_HEIGHT * now.scale
-    slides = (now.soles - now.previous_soles)[..., :2].norm(dim=-1).amin(dim=-1) * FPS / now.scale
-    lift_error = (heights.clamp(min=0) - now.cue.foot_heights) / now.scale
-    height_error = now.height_error / now.scale
-    drift = now.drift.square()
-    twist = squares[:, senses.TWIST]
+    touching = heights < TOUCH_HEIGHT * scale
+    slides = (now.soles - now.previous_soles)[..., :2].square().sum(dim=-1).amin(dim=-1).sqrt()
+    slips = (slides * FPS / scale).clamp(max=1) * (touching & ~now.cue.dragging(scale))
+    lift_error = heights.clamp(min=0) - now.cue.foot_heights
+    tilt = squares[:, senses.TILT].sum(dim=1)
+    forward, sideways, turn = squares[:, senses.TWIST].unbind(dim=1)
+    climb = squares[:, senses.CLIMB].sum(dim=1)
     terms = {
-        "legs": likeness(joints @ now.leg_mask / now.leg_mask.sum(), 0.09),
-        "upper_body": likeness(joints @ upper_mask / upper_mask.sum().clamp(min=1), 0.06),
-        "posture": likeness(squares[:, senses.TILT].sum(dim=1) + (3 * height_error) ** 2, 0.07),
-        "foot_lift": likeness(lift_error.square(), 0.012).mean(dim=1),
+        "pose": likeness(squares[:, senses.ROOT_WIDTH + now.joints].mean(dim=1), 0.15),
+        "posture": likeness(tilt + (3 * now.height_error / scale) ** 2, 0.15),
+        "foot_lift": likeness(lift_error.square(), 0.012 * scale).mean(dim=1),
         "footfalls": 1 - (touching.float() - now.cue.contacts).abs().mean(dim=1),
-        "motion": likeness(
-            (twist[:, 0] + twist[:, 1] + squares[:, senses.CLIMB][:, 0]) / now.scale**2
-            + 0.1 * twist[:, 2],
-            0.2,
-        ),
-        "speed": likeness((drift[:, 0] + drift[:, 1]) / now.scale**2, 0.08),
-        "turn": likeness(drift[:, 2], 0.08),
-        "slip": (slides.clamp(max=1) * touching).sum(dim=1),
+        "sway": likeness((forward + sideways + climb) / scale**2 + 0.1 * turn, 0.4),
+        "speed": likeness(drift[:, 0] + drift[:, 1], 0.12 * scale),
+        "turn": likeness(drift[:, 2], 0.12),
+        "slip": slips.sum(dim=1),
         "jerk": now.action_change.square().mean(dim=1),
-        "alive": torch.ones_like(height_error),
+        "alive": torch.ones_like(tilt),
     }
     return torch.stack([terms[field.name] for field in fields(RewardWeights)], dim=1)
