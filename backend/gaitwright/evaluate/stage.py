@@ -48,7 +48,7 @@ class Stage:
     ) -> None:
         self.controller = controller
         self._figure = rig_figure(rig)
-        self._sims = Simulations(_model(rig), count, torch.get_num_threads(), physics)
+        self._sims = Simulations(_model(rig), count, physics)
         self.stand_up()
 
     def stand_up(self, nudges: Tensor | float = 0.0) -> None:

@@ -13,13 +13,14 @@ from gaitwright.learn.discriminator import Discriminator
 from gaitwright.learn.ppo import Experience, Mirrors, Ppo
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
+from gaitwright.sim.batch import cores
 from gaitwright.task.controller import Controller
 from gaitwright.task.environment import SECRETS_MIRROR, Environment, Step
 from gaitwright.task.guide_builder import build_guide, own_command
 from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import Normaliser
 
-_NORMALISER_STRIDE = 6  # neighbouring steps tell it nothing new
+_NORMALISER_STRIDE = 8  # neighbouring steps tell it nothing new
 
 
 @dataclass(frozen=True)
@@ -50,16 +51,15 @@ def new_controller(motions: list[Motion], rig: Rig, recipe: Recipe) -> Controlle
 
 
 class Learner(nn.Module):
-    def __init__(
-        self, motions: list[Motion], rig: Rig, recipe: Recipe, seed: int, threads: int
-    ) -> None:
+    def __init__(self, motions: list[Motion], rig: Rig, recipe: Recipe, seed: int) -> None:
         super().__init__()
+        torch.set_num_threads(min(max(cores() // 2, 1), 4))  # actor and critic learn side by side
         torch.manual_seed(seed)
         self._recipe = recipe
         self._random = torch.Generator().manual_seed(seed)
         self.controller = controller = new_controller(motions, rig, recipe)
         self._environment = Environment(
-            rig, controller, recipe.task, recipe.ppo.simulations, threads, self._random
+            rig, controller, recipe.task, recipe.ppo.simulations, self._random
         )
         self._mirrors = None
         if joints := Mirror.of_joints(rig_figure(rig), controller.joints.tolist()):

@@ -1,5 +1,6 @@
 """Proximal policy optimisation (Schulman et al. 2017) of the controller's network."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import torch
@@ -88,8 +89,12 @@ class Ppo(nn.Module):
             for _ in range(settings.epochs)
             for rows in torch.randperm(gains.numel(), generator=random).chunk(settings.minibatches)
         ]
-        self._teach_actor(experience, gains, batches, patience)
-        self._teach_critic(experience, gains + values[:-1], batches, patience)
+        # Networks this small gain more from a core each than from sharing every product.
+        with ThreadPoolExecutor(1) as pool:
+            returns = gains + values[:-1]
+            critic = pool.submit(self._teach_critic, experience, returns, batches, patience)
+            self._teach_actor(experience, gains, batches, patience)
+            critic.result()
 
     def _teach_actor(
         self, experience: Experience, gains: Tensor, batches: list[Tensor], patience: float

@@ -8,8 +8,8 @@ from gaitwright.task.environment import TaskSettings
 
 @dataclass(frozen=True)
 class PpoSettings:
-    simulations: int = 512
-    steps: int = 24  # collected from each simulation between updates
+    simulations: int = 1024
+    steps: int = 12  # collected from each simulation between updates
     epochs: int = 3
     minibatches: int = 6
     actor_hidden: tuple[int, ...] = (128, 128, 128)

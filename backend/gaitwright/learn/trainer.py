@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
 
-import torch
-
 from gaitwright.core.errors import RunError
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
@@ -58,7 +56,7 @@ def train(
     should_stop: Callable[[], bool] | None,
 ) -> Outcome:
     """The budget counts from `started`, a reading of `time.monotonic`."""
-    learner = Learner(motions, rig, recipe, seed, torch.get_num_threads())
+    learner = Learner(motions, rig, recipe, seed)
     if start_from is not None:
         _inherit(learner, Run.open(start_from), motions[0])
     run = Run.create(folder, rig, motions, {"seed": seed, "recipe": asdict(recipe)})

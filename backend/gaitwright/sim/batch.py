@@ -1,5 +1,6 @@
 """Many copies of one scene, stepped at the control rate on all cores with `mujoco.batch`."""
 
+import os
 from dataclasses import dataclass
 
 import mujoco
@@ -15,6 +16,11 @@ from gaitwright.sim.scene import SOLE_SITES
 _ROOT_BODY = 1
 
 
+def cores() -> int:
+    """Those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @dataclass(frozen=True)
 class Physics:
     """How each of N simulations differs from the rig as built. Every field is (N,)."""
@@ -28,10 +34,8 @@ class Physics:
 class Simulations:
     """`qpos` (N, 7 + J) and `qvel` (N, 6 + J) are live: write to them to reset or push."""
 
-    def __init__(
-        self, model: mujoco.MjModel, count: int, threads: int, physics: Physics | None = None
-    ) -> None:
-        self._batch = batch = Batch(model, count, threads)
+    def __init__(self, model: mujoco.MjModel, count: int, physics: Physics | None = None) -> None:
+        self._batch = batch = Batch(model, count, min(count, cores()))
         self.qpos = torch.from_numpy(batch.qpos)
         self.qvel = torch.from_numpy(batch.qvel)
         self._warm_start = torch.from_numpy(batch.qacc_warmstart)

@@ -27,7 +27,7 @@ COMMAND_WIDTH = 5
 _ACCELERATION = 1.0  # m/s and rad/s a second, toward a new command
 _WAKE_SECONDS = 0.3  # from standing to stepping and back
 _DRIFT_SECONDS = 0.6  # over which the velocity error is averaged
-_STEADY_SPEED = 0.1  # m/s of velocity error
+_STEADY_SPEED = 0.15  # m/s of velocity error; at twice this the tempo is wholly free
 _STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
 _RECOVERY_SECONDS = 0.5
 
@@ -150,7 +150,7 @@ class Controller(nn.Module):
         waking = torch.where(urge > 0, 1.0, -1.0) / (_WAKE_SECONDS * FPS)
         activity = (state.activity + waking).clamp(0, 1)
         # Off balance it may hurry a step or hold one back; otherwise it keeps the clip's time.
-        freedom = ((upset - _STEADY_SPEED) / (_STUMBLE_SPEED - _STEADY_SPEED)).clamp(0, 1)
+        freedom = (upset / _STEADY_SPEED - 1).clamp(0, 1)
         tempo = (0.5 * freedom * action[:, -1:]).clamp(-1, 1).exp()
         following = State(
             phase=(state.phase + tempo * cue.frequency / FPS).frac() * (activity > 0),

@@ -52,14 +52,13 @@ class Environment:
         controller: Controller,
         settings: TaskSettings,
         count: int,
-        threads: int,
         random: torch.Generator,
     ) -> None:
         self._figure = rig_figure(rig)
         self._controller, self._settings, self._random = controller, settings, random
         physics = settings.conditions.draw_physics(count, random)
         self._physics = torch.stack(astuple(physics), dim=1)
-        self._sims = Simulations(training_model(rig), count, threads, physics)
+        self._sims = Simulations(training_model(rig), count, physics)
         weights = torch.tensor(astuple(settings.rewards))
         self._weights = weights / weights.clamp(min=0).sum()
         self._state = controller.initial_state(count)
@@ -87,13 +86,14 @@ class Environment:
 
     def step(self, action: Tensor) -> Step:
         before, cue_before, soles_before = self._sensors, self._cue, self._soles
-        action_change = action - self._state.action
+        action_change, phase_before = action - self._state.action, self._state.phase
         targets, self._state = self._controller.act(
             action, before, self._commands, self._state, cue_before
         )
         self._sims.step(targets)
         self._cue = cue = self._controller.cue(self._state)
         self._measure()
+        tempo = (self._state.phase - phase_before) % 1 * FPS / cue_before.frequency
         moment = Moment(
             cue=cue,
             error=self._sensors - cue.sensors,
@@ -102,6 +102,7 @@ class Environment:
             previous_soles=torch.where(self._fresh[:, None, None, None], self._soles, soles_before),
             drift=self._state.drift,
             action_change=action_change,
+            tempo=torch.where(self._state.activity > 0, tempo, 1)[:, 0],
             joints=self._controller.joints,
             scale=self._figure.scale,
         )

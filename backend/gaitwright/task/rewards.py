@@ -22,6 +22,7 @@ class RewardWeights:
     turn: float = 0.7  # mean rate of turn as commanded
     slip: float = -0.5  # per m/s that a foot on the floor slides
     jerk: float = -0.03  # mean squared change of action
+    haste: float = -0.5  # squared departure of the clock from the guide's tempo
     alive: float = 1.0
 
 
@@ -36,6 +37,7 @@ class Moment:
     previous_soles: Tensor
     drift: Tensor  # (N, 3)
     action_change: Tensor  # (N, A)
+    tempo: Tensor  # (N,) of the clock in this step, against the guide's
     joints: Tensor  # the balancing ones
     scale: float  # of the legs against standard ones
 
@@ -66,6 +68,7 @@ def reward_terms(now: Moment) -> Tensor:
         "turn": likeness(drift[:, 2], 0.12),
         "slip": slips.sum(dim=1),
         "jerk": now.action_change.square().mean(dim=1),
+        "haste": (now.tempo - 1).square(),
         "alive": torch.ones_like(tilt),
     }
     return torch.stack([terms[field.name] for field in fields(RewardWeights)], dim=1)

@@ -1,0 +1,181 @@
+"""The guide, the controller and the simulation that training is made of."""
+
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+import pytest
+import torch
+
+from gaitwright.core import footwork, quaternions
+from gaitwright.core.motion import FPS, Motion
+from gaitwright.learn.learner import new_controller
+from gaitwright.learn.recipe import Recipe
+from gaitwright.motion.edit import mirror
+from gaitwright.motion.styles import style_motion
+from gaitwright.sim.batch import Physics, Simulations
+from gaitwright.sim.scene import validation_model
+from gaitwright.task import senses
+from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.mirror import TWIST, Mirror
+from gaitwright.task.stride import Stride
+from gaitwright.task.travel import own_velocity, twists
+
+
+@pytest.fixture(scope="module")
+def swagger(mascot):
+    return style_motion("swagger", mascot)
+
+
+@pytest.fixture(scope="module")
+def controller(swagger, mascot):
+    return new_controller([swagger], mascot, Recipe())
+
+
+def follow(controller, figure, velocity, frames=150):
+    """The motion of a character that does exactly what the guide says."""
+    phase = torch.arange(frames)[:, None] / FPS
+    velocities, active = torch.tensor([velocity] * frames).float(), torch.ones(frames, 1)
+    frequency = controller.guide(phase, velocities, active).frequency
+    cue = controller.guide((phase * frequency).frac(), velocities, active)
+    qpos, qvel = (each.double().numpy() for each in senses.pose(cue.sensors, cue.height[:, 0]))
+
+    def integral(rates):
+        return (np.cumsum(rates, axis=0) - rates / 2) / FPS
+
+    turn = quaternions.from_yaw(integral(cue.sensors[:, senses.TWIST][:, 2].numpy()))
+    root_pos = integral(quaternions.rotate(turn, qvel[:, :3]))
+    root_pos[:, 2] = qpos[:, 2]
+    root_quat = quaternions.multiply(turn, qpos[:, 3:7])
+    return Motion(figure.joint_names, root_pos, root_quat, qpos[:, 7:], cue.contacts.numpy() > 0.5)
+
+
+def test_at_its_own_stride_a_cycle_is_unchanged(swagger, figure):
+    stride = Stride(swagger, figure, len(swagger))
+    warped = stride.warp(stride.own_stride[None]).joint_pos[0]
+    assert np.degrees(np.abs(warped - swagger.joint_pos)).mean() < 0.1
+    assert stride.velocity == pytest.approx(own_velocity(swagger, figure), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "velocity", [(0.9, 0, 0), (0, 0, 0.3), (-0.3, 0, 0), (0, 0.3, 0), (0.37, -0.1, -0.2)]
+)
+def test_the_guide_walks_any_command_on_planted_feet(controller, figure, velocity):
+    motion = follow(controller, figure, velocity)
+    cycles = 2 * controller.cycle_frames(np.array(velocity))
+    assert twists(motion)[:cycles].mean(axis=0) == pytest.approx(velocity, abs=0.02)
+    soles = figure.soles(*figure.play(motion))
+    assert footwork.foot_slip(soles, 1) < 0.05
+    assert footwork.sinking(soles) < 0.006
+    assert (footwork.foot_heights(soles).max(axis=0) > 0.03).all()
+
+
+def test_a_limp_stays_a_limp(mascot, figure):
+    limp = style_motion("limp", mascot)
+    controller = new_controller([limp], mascot, Recipe())
+    planted = follow(controller, figure, controller.own_command, 2 * len(limp)).contacts
+    assert abs(np.diff(limp.contacts.mean(axis=0))) > 0.05
+    assert planted.mean(axis=0) == pytest.approx(limp.contacts.mean(axis=0), abs=0.02)
+
+
+def test_each_speed_follows_the_nearest_clip(mascot, figure, swagger):
+    limp = style_motion("limp", mascot)
+    controller = new_controller([swagger, limp, style_motion("stand", mascot)], mascot, Recipe())
+    for clip in (swagger, limp):
+        played = follow(controller, figure, own_velocity(clip, figure).tolist(), len(clip))
+        assert np.degrees(np.abs(played.joint_pos - clip.joint_pos)).mean() < 0.5
+
+
+def test_senses_and_pose_are_inverses():
+    sensors = 0.3 * torch.randn(5, senses.ROOT_WIDTH + 6, generator=torch.manual_seed(0))
+    sensed, heading = senses.sense(*senses.pose(sensors, torch.ones(5)))
+    assert torch.allclose(sensed, sensors, atol=1e-5)
+    assert heading.abs().max() < 1e-6
+
+
+def play(controller, state, command, frames, shove=0.0):
+    command = torch.tensor([[*command, 0.0, 0.0]])
+    assert command.shape[1] == COMMAND_WIDTH
+    with torch.no_grad():
+        for _ in range(frames):
+            sensors = controller.cue(state).sensors.clone()
+            sensors[:, senses.TWIST.start] += shove
+            _, state = controller(sensors, command, state)
+    return state
+
+
+def test_the_clock_starts_on_a_command_or_a_shove_and_stops_again(controller):
+    rest = controller.initial_state(1)
+    assert play(controller, rest, (0, 0, 0), 20).activity == 0
+    assert play(controller, rest, (0, 0, 0), 5, shove=0.4).activity > 0
+    walking = play(controller, rest, (5.0, 0, 0), 60)
+    assert walking.activity == 1
+    assert walking.velocity[0].tolist() == pytest.approx([0.9, 0, 0])
+    stopped = play(controller, walking, (0, 0, 0), 100)
+    assert (stopped.activity, stopped.phase) == (0, 0)
+
+
+def test_a_stored_controller_acts_the_same(controller):
+    again = Controller.from_bytes(controller.to_bytes())
+    first, second = (
+        play(c, c.initial_state(1), (0.4, 0.1, 0.2), 9, 0.2) for c in (controller, again)
+    )
+    assert all(torch.equal(a, b) for a, b in zip(first, second, strict=True))
+
+
+def test_the_observation_mirror_is_the_mirrored_world(mascot, figure):
+    walk = style_motion("walk", mascot)
+    controller = new_controller([walk], mascot, Recipe())
+    joints = Mirror.of_joints(figure, controller.joints.tolist())
+    observation, action = controller.mirrors(joints)
+    here = play(controller, controller.initial_state(1), (0.5, 0.2, 0.2), 40, shove=0.05)
+    there = here._replace(
+        phase=(here.phase + 0.5).frac(),
+        velocity=TWIST(here.velocity),
+        drift=TWIST(here.drift),
+        action=action(here.action),
+    )
+    wobbly = replace(walk, root_pos=walk.root_pos + 0.01 * np.sin(np.arange(len(walk)))[:, None])
+    views = []
+    for state, motion in ((here, wobbly), (there, mirror(wobbly, mascot))):
+        qpos = np.concatenate([motion.root_pos, motion.root_quat, motion.joint_pos], axis=1)[7:9]
+        qvel = np.zeros(qpos.shape[1] - 1)
+        mujoco.mj_differentiatePos(validation_model(mascot), qvel, 1 / FPS, *qpos)
+        sensors, _ = senses.sense(torch.tensor(qpos[:1]), torch.tensor(qvel[None]))
+        views.append(controller.observe(sensors, state, controller.cue(state)))
+    assert torch.allclose(observation(views[0])[:, :-1], views[1][:, :-1], atol=0.05)
+
+
+def test_a_batch_is_plain_mujoco_with_its_own_physics(mascot, figure):
+    physics = Physics(*torch.tensor([[1, 0.25], [0, 0.0625], [1, 0.75], [0, 0.01]]))
+    sims = Simulations(validation_model(mascot), 2, physics)
+    start = np.concatenate([[0, 0, figure.stance_height, 1, 0, 0, 0], figure.stance])
+    start = start.astype(np.float32)
+    sims.reset(torch.arange(2), torch.tensor(start).expand(2, -1), torch.zeros(2, 26))
+    targets = start[7:] + np.float32(0.2)
+    for _ in range(5):
+        sims.step(torch.tensor(targets).expand(2, -1))
+
+    model = validation_model(mascot)
+    model.geom_friction[:, 0] = 0.25
+    model.body_mass[1] += 0.0625 * 25
+    model.actuator_gainprm[:, 0] *= 0.75
+    model.actuator_biasprm[:, 1:3] *= 0.75
+    data = mujoco.MjData(model)
+    mujoco.mj_setConst(model, data)
+    data.qpos = start
+    for step in range(50):
+        data.ctrl = start[7:] if step < 5 else targets
+        mujoco.mj_step(model, data)
+    assert np.allclose(sims.qpos[1], data.qpos, atol=1e-5)
+    assert not np.allclose(sims.qpos[0], data.qpos, atol=1e-3)
+
+
+def test_a_blow_up_is_noticed_and_leaves_no_log(mascot, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    sims = Simulations(validation_model(mascot), 2)
+    sims.qvel[1] = 1e12
+    sims.step(torch.zeros(2, 20))
+    assert sims.exploded.tolist() == [False, True]
+    assert not list(tmp_path.iterdir())
+    assert capfd.readouterr() == ("", "")
