@@ -25,15 +25,14 @@ def _chosen_source(context: Any) -> Any:
 
 
 class Button(bpy.types.Operator):
-    section = ""  # whose running task greys it out
+    section = ""  # whose task the panel shows under it
     needs: tuple[str, ...] = ()
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
         """Why it cannot be pressed now; empty if it can."""
+        # Its own running task is no obstacle: Blender would leave it grey under the pointer.
         rig, kind = active_rig(context), context.scene.gaitwright.source
-        if task := tasks.running(cls.section):
-            return f"{task.title} is still running."
         if "rig" in cls.needs and rig is None:
             return "There is no rig yet. Add one first."
         if "action" in cls.needs and own_action(rig) is None:
@@ -112,7 +111,7 @@ class MatchBones(Button):
     """Find which of the source's bones is which body part. Retarget does this too"""
 
     bl_idname, bl_label = "gaitwright.match_bones", "Match Bones"
-    section, needs = "motion", ("skeleton", "source")
+    needs = ("skeleton", "source")
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
         studio.match_bones(_chosen_source(context), action=settings.action)
@@ -133,7 +132,7 @@ class LoadBoneMap(FileButton):
     """Use a saved bone map for this source"""
 
     bl_idname, bl_label = "gaitwright.load_bone_map", "Load Preset"
-    section, needs = "motion", ("skeleton", "source")
+    needs = ("skeleton", "source")
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
@@ -142,7 +141,7 @@ class LoadBoneMap(FileButton):
 
 
 class ClipTool(Button):
-    section, needs = "motion", ("rig", "action")
+    needs = ("rig", "action")
 
 
 class Check(ClipTool):
@@ -251,7 +250,7 @@ class Attach(Button):
     """Give this run to the rig, to watch it or to bake it"""
 
     bl_idname, bl_label = "gaitwright.attach", "Use Run"
-    section, needs = training.SECTION, ("rig",)
+    needs = ("rig",)
     run: StringProperty(options={"HIDDEN"})
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:

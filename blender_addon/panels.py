@@ -17,14 +17,15 @@ LISTED_RUNS = 12
 _DOUBTFUL = 0.6  # confidence
 
 
-def _paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
+def _paragraph(layout: Any, text: str, icon: str = "NONE", indent: str = "") -> None:
     """Blender's labels do not wrap."""
     context = bpy.context
     width = context.region.width / context.preferences.system.ui_scale
     letters = (width - (70 if icon == "NONE" else 95)) / 5.6
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for number, line in enumerate(textwrap.wrap(text, max(int(letters), 12))):
+    lines = textwrap.wrap(text, max(int(letters), 12), subsequent_indent=indent)
+    for number, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if number and icon != "NONE" else icon)
 
 
@@ -154,12 +155,14 @@ class GAITWRIGHT_PT_figures(Detail):
         layout, review = self.layout, own_action(active_rig(context)).gaitwright
         column = layout.column(align=True)
         for line in review.lines[1 if review.clean else 0 :]:
-            _paragraph(column, line.name)
+            _paragraph(column, line.name, indent="    ")
         if review.problems:
             layout.label(text="Frames to look at:")
             layout.template_list(
                 "GAITWRIGHT_UL_problems", "", review, "problems", review, "problem_index", rows=3
             )
+        if 0 <= review.problem_index < len(review.problems):
+            _paragraph(layout, review.problems[review.problem_index].name, "INFO")
         layout.operator(operators.Check.bl_idname, icon="FILE_REFRESH")
 
 

@@ -376,6 +376,21 @@ def problem_frames_jump_the_timeline():
     assert bpy.context.scene.frame_preview_end >= action().frame_range[1]
 
 
+def a_cycle_keyed_in_place_gets_its_travel():
+    part("keying").play(rig(), bpy.data.actions.new("by hand"))
+    poses = [(-0.45, 0.3), (-0.15, 0.35), (0.2, 0.3), (-0.4, 1.0)]
+    for key in range(5):
+        for side, lag in (("left", 0), ("right", 2)):
+            hip, knee = poses[(key + lag) % 4]
+            for name, angle in (("thigh", hip), ("shin", knee), ("foot", -0.8 * (hip + knee))):
+                bone = rig().pose.bones[f"{side}_{name}"]
+                bone.rotation_euler.x = angle
+                bone.keyframe_insert("rotation_euler", frame=1 + 6 * key)
+    assert sampled().loop and np.abs(sampled().cycle_travel()[1]).max() < 0.01
+    assert part("studio").retarget(rig(), rig()).wait().gaitwright.clean
+    assert sampled().loop and sampled().cycle_travel()[1][0] > 0.3
+
+
 def cancelling_or_deleting_leaves_nothing():
     before, actions, tasks = inventory(), bpy.data.actions.keys(), part("tasks")
     settings().source = "ACTION"
@@ -473,6 +488,7 @@ STAGES = [
     bone_map,
     clip_tools,
     problem_frames_jump_the_timeline,
+    a_cycle_keyed_in_place_gets_its_travel,
     cancelling_or_deleting_leaves_nothing,
     real_files,
     broken_files,
