@@ -51,7 +51,7 @@ class Measure:
         text = f"{self.label}: {self.value:.1f} {self.unit}"
         if self.limit is None:
             return text
-        return f"{text} ({'limit' if self.ok else 'OVER the limit of'} {self.limit:.2g})"
+        return f"{text} ({'limit' if self.ok else 'OVER the limit of'} {self.limit:.3g})"
 
 
 @dataclass(frozen=True)

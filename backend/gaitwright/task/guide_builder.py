@@ -25,6 +25,7 @@ from gaitwright.task.stride import Poses, Stride
 from gaitwright.task.travel import own_velocity
 
 _FORWARD_NODES = 6
+_SIDEWAYS_NODES = 5
 _MOST_PHASES = 128
 _TARGET_DELAY = 0.02  # seconds: half a control step, and the usual lag
 _LOOK_AHEAD = 0.12  # seconds
@@ -49,9 +50,9 @@ def build_guide(motions: list[Motion], rig: Rig) -> Guide:
     strides = [Stride(cycle, figure, phases) for cycle in cycles]
     own = np.clip([stride.velocity for stride in strides], *rig.command_range.T)
 
-    forward_range, sideways_range, (_, turn) = rig.command_range
-    forward = _nodes(np.linspace(*forward_range, _FORWARD_NODES), [0, *own[:, 0]])
-    sideways = _nodes(np.linspace(*sideways_range, 5), [0])
+    (back, ahead), (right, left), (_, turn) = rig.command_range
+    forward = _nodes(np.linspace(back, ahead, _FORWARD_NODES), [0, *own[:, 0]])
+    sideways = _nodes(np.linspace(right, left, _SIDEWAYS_NODES), [0])
     grid = np.array([[x, y, 0.0] for x in forward for y in sideways])
     nearest = np.linalg.norm(grid[:, None, :2] - own[:, :2], axis=-1).argmin(axis=1)
     standing = _standing_cue(stands[0] if stands else figure.standing(), rig)
