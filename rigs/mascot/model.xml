@@ -65,7 +65,7 @@
       <geom class="visual" type="ellipsoid" pos="0.127 0 0.17" size="0.012 0.03 0.03" material="teal"/>
       <geom class="visual" type="ellipsoid" pos="0 0 0.298" size="0.086 0.092 0.03" material="yellow"/>
       <geom class="visual" type="capsule" fromto="-0.092 0 0.14 -0.092 0 0.2" size="0.05" material="cream"/>
-      <body name="left_hip" pos="0 0.09 -0.04">
+      <body name="left_hip" pos="0 0.08 -0.04">
         <inertial pos="0 0 0" mass="0.5" diaginertia="0.000408 0.000408 0.000408"/>
         <joint name="left_hip_yaw" class="hip_yaw" axis="0 0 1" range="-0.6 0.8"/>
         <body name="left_hip_socket" pos="0 0 0">
@@ -98,7 +98,7 @@
           </body>
         </body>
       </body>
-      <body name="right_hip" pos="0 -0.09 -0.04">
+      <body name="right_hip" pos="0 -0.08 -0.04">
         <inertial pos="0 0 0" mass="0.5" diaginertia="0.000408 0.000408 0.000408"/>
         <joint name="right_hip_yaw" class="hip_yaw" axis="0 0 1" range="-0.8 0.6"/>
         <body name="right_hip_socket" pos="0 0 0">

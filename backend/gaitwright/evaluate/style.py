@@ -42,7 +42,8 @@ def style_errors(walk: Motion, reference: Motion, travels: Array) -> tuple[float
 def liveliness(motion: Motion, figure: Figure, cycle: int, frames: Array) -> dict[str, float]:
     """Amplitudes over a (T,) mask of frames, for a gait of `cycle` frames.
 
-    An amplitude is that of a sine wave with the same spread about the running mean of a cycle.
+    An amplitude is that of a sine wave with the same spread about the running mean, in the median
+    cycle: a corner in a long take is no sway.
     """
     # The running mean is only true a cycle away from the ends.
     inner = frames.copy()
@@ -56,7 +57,9 @@ def liveliness(motion: Motion, figure: Figure, cycle: int, frames: Array) -> dic
         return values - (ahead + behind)[cycle:-cycle] / 2
 
     def amplitude(swings: Array) -> float:
-        return float(np.sqrt(2 * swings[usable].var(axis=0)).mean())
+        mean, square = (uniform_filter1d(each, cycle, axis=0) for each in (swings, swings**2))
+        by_cycle = np.sqrt(2 * np.maximum(square - mean**2, 0))
+        return float(np.median(by_cycle[usable], axis=0).mean())
 
     pos, quat = figure.play(motion)
     joints = np.degrees(swing(motion.joint_pos))

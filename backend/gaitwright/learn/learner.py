@@ -31,6 +31,7 @@ class Lesson:
     task_reward: float  # mean a step, 0..1
     style_reward: float
     falls_per_second: float  # of one character
+    strictness: float  # rewards compare between iterations once this has reached 1
 
 
 def balancing_joints(figure: Figure) -> list[int]:
@@ -51,6 +52,8 @@ def new_controller(motions: list[Motion], rig: Rig, recipe: Recipe) -> Controlle
 
 
 class Learner(nn.Module):
+    experience: Tensor  # () samples so far, with those of a run that it trains on from
+
     def __init__(self, motions: list[Motion], rig: Rig, recipe: Recipe, seed: int) -> None:
         super().__init__()
         torch.set_num_threads(min(max(cores() // 2, 1), 4))  # actor and critic learn side by side
@@ -61,6 +64,7 @@ class Learner(nn.Module):
         self._environment = Environment(
             rig, controller, recipe.task, recipe.ppo.simulations, self._random
         )
+        self.register_buffer("experience", torch.tensor(0))
         self._mirrors = None
         if joints := Mirror.of_joints(rig_figure(rig), controller.joints.tolist()):
             observation, action = controller.mirrors(joints)
@@ -85,8 +89,9 @@ class Learner(nn.Module):
             value.copy_(torch.from_numpy(arrays[name]))
 
     def iterate(self, patience: float) -> Lesson:
+        strictness = min(float(self.experience) / self._recipe.task.beginner_samples, 1.0)
         with torch.no_grad():
-            seen, secrets, means, actions, steps = self._practise()
+            seen, secrets, means, actions, steps = self._practise(strictness)
             observations = self.controller.normaliser(seen)
             critic_observations = torch.cat([observations, self.secrets_normaliser(secrets)], -1)
             style = self.discriminator.reward(steps.look)
@@ -100,20 +105,22 @@ class Learner(nn.Module):
             steps.look.flatten(0, 1), steps.ideal_look.flatten(0, 1), random=self._random
         )
         self._update_normalisers(seen, secrets)
+        self.experience += rewards.numel()
         return Lesson(
             samples=rewards.numel(),
             task_reward=float(steps.reward.mean()),
             style_reward=float(style.mean()),
             falls_per_second=float(steps.fell.float().mean()) * FPS,
+            strictness=strictness,
         )
 
-    def _practise(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Step]:
+    def _practise(self, strictness: float) -> tuple[Tensor, Tensor, Tensor, Tensor, Step]:
         environment = self._environment
         views, choices, steps = [environment.observe()], [], []
         for _ in range(self._recipe.ppo.steps):
             mean, action = self.ppo.explore(self.controller.normaliser(views[-1][0]), self._random)
             choices.append((mean, action))
-            steps.append(environment.step(action))
+            steps.append(environment.step(action, strictness))
             views.append(environment.observe())
         seen, secrets = map(torch.stack, zip(*views, strict=True))
         means, actions = map(torch.stack, zip(*choices, strict=True))
@@ -128,5 +135,5 @@ class Learner(nn.Module):
 
     def _learned(self) -> dict[str, Tensor]:
         """All networks and normalisers, without the guide, which belongs to the motions."""
-        parts = ("ppo.", "discriminator.", "secrets_normaliser.", "controller.normaliser.")
+        parts = ("ppo.", "discriminator.", "secrets_", "controller.normaliser.", "experience")
         return {name: value for name, value in self.state_dict().items() if name.startswith(parts)}

@@ -84,7 +84,9 @@ def train(
         if on_progress:
             on_progress(progress)
         stopped = bool(should_stop and should_stop())
-        keeper.consider(progress, settled=len(recent) == _RECENT, last=stopped or now >= deadline)
+        # Early scores flatter: rewards are still lenient, and nobody has had time to fall.
+        settled = len(recent) == _RECENT and recent[0].strictness == 1
+        keeper.consider(progress, settled=settled, last=stopped or now >= deadline)
 
     verdict = "Stopped early; the best policy so far is kept."
     if not stopped:
@@ -114,7 +116,6 @@ class _Keeper:
         if progress.score >= self._TIE * self._best_score:
             self._run.write(POLICY, progress.controller.to_bytes())
             self._run.write(LEARNER, self._learner.to_bytes())
-            # The first steps flatter: nobody has had time to fall yet.
             self._best_score = max(self._best_score, progress.score * settled)
         keys = ("seconds", "samples", "score")
         self._history.append({key: getattr(progress, key) for key in keys})

@@ -19,9 +19,10 @@ from gaitwright.task.rewards import Moment, RewardWeights, reward_terms
 
 # Rougher than validation. Changes and pushes come at random moments, on average this often.
 _PRACTICE = Conditions(command_seconds=4.0, standing_share=0.15, push_seconds=2.0, push_speed=0.6)
+_SHAKEN_SECONDS = 0.7  # after a push; calm returns over as long again
 # Of what only the critic is told, in the order of `Environment.observe`.
 SECRETS_MIRROR = (
-    Mirror.of(1, 1, 1, 1) + TWIST + Mirror.of(1, 1) + Mirror.pair(1) + Mirror.pair(1, -1)
+    Mirror.of(1, 1, 1, 1) + TWIST + Mirror.of(1, 1, 1) + Mirror.pair(1) + Mirror.pair(1, -1)
 )
 
 
@@ -30,6 +31,7 @@ class TaskSettings:
     rewards: RewardWeights = field(default_factory=RewardWeights)
     conditions: Conditions = _PRACTICE
     fall_cost: float = 20.0  # in steps of full reward
+    beginner_samples: int = 2_500_000  # over which the rewards grow strict
     own_speed_share: float = 0.25  # of commands that are the clip's own velocity
     standing_start_share: float = 0.2  # of episodes; the others begin mid-stride
 
@@ -68,6 +70,7 @@ class Environment:
         self._height = torch.zeros(count)
         self._soles = torch.zeros(count, 2, 4, 3)
         self._foot_places = torch.zeros(count, 4)
+        self._since_push = torch.zeros(count)
         self._fresh = torch.ones(count, dtype=torch.bool)
         self._restart(torch.arange(count))
 
@@ -78,13 +81,14 @@ class Environment:
             self._physics,
             self._commands - self._state.velocity,
             self._state.urge,
+            self._calm()[:, None],
             self._height[:, None] - cue.height,
             self._soles[..., 2].amin(dim=-1) - cue.foot_heights,
             self._foot_places - cue.foot_places,
         ]
         return self._controller.observe(self._sensors, self._state, cue), torch.cat(secrets, dim=1)
 
-    def step(self, action: Tensor) -> Step:
+    def step(self, action: Tensor, strictness: float = 0.0) -> Step:
         before, cue_before, soles_before = self._sensors, self._cue, self._soles
         action_change, phase_before = action - self._state.action, self._state.phase
         targets, self._state = self._controller.act(
@@ -100,6 +104,8 @@ class Environment:
             height_error=self._height - cue.height[:, 0],
             soles=self._soles,
             previous_soles=torch.where(self._fresh[:, None, None, None], self._soles, soles_before),
+            foot_places=self._foot_places,
+            calm=self._calm(),
             drift=self._state.drift,
             action_change=action_change,
             tempo=torch.where(self._state.activity > 0, tempo, 1)[:, 0],
@@ -108,7 +114,7 @@ class Environment:
         )
         fell = senses.has_fallen(self._sensors, self._height, self._figure.stance_height)
         fell |= self._sims.exploded
-        reward = (reward_terms(moment) @ self._weights).clamp(min=0)
+        reward = (reward_terms(moment, strictness) @ self._weights).clamp(min=0)
         result = Step(
             reward=torch.where(fell, 0, reward),
             fell=fell,
@@ -127,6 +133,9 @@ class Environment:
         change = (after - before)[:, senses.ROOT_WIDTH : width]
         return torch.cat([after[:, :width], change], dim=1)
 
+    def _calm(self) -> Tensor:
+        return (self._since_push / _SHAKEN_SECONDS - 1).clamp(0, 1)
+
     def _measure(self) -> None:
         self._sensors, heading = senses.sense(self._sims.qpos, self._sims.qvel)
         root = self._sims.qpos[:, :3].float()
@@ -142,6 +151,8 @@ class Environment:
         redirected = (luck[0] * conditions.command_seconds < 1).nonzero()[:, 0]
         self._commands[redirected] = self._draw_commands(len(redirected))
         pushed = (luck[1] * conditions.push_seconds < 1).nonzero()[:, 0]
+        self._since_push += 1 / FPS
+        self._since_push[pushed] = 0
         pushes = conditions.draw_pushes(len(pushed), self._figure.scale, self._random)
         self._sims.qvel[pushed, :6] += pushes
 
