@@ -8,19 +8,19 @@ from gaitwright.task.environment import TaskSettings
 
 @dataclass(frozen=True)
 class PpoSettings:
-    simulations: int = 1024
+    simulations: int = 2048
     steps: int = 12  # collected from each simulation between updates
     epochs: int = 3
-    minibatches: int = 6
+    minibatches: int = 8
     actor_hidden: tuple[int, ...] = (128, 128, 128)
     critic_hidden: tuple[int, ...] = (128, 128, 128)
-    discount: float = 0.97
+    discount: float = 0.975
     trace_decay: float = 0.7  # lambda of generalised advantage estimation
     clip: float = 0.3
     actor_rate: float = 1e-3  # to begin with; it follows `target_kl`
     critic_rate: float = 3e-3
-    target_kl: float = 0.07
-    entropy: float = 0.002
+    target_kl: float = 0.1
+    entropy: float = 0.01
     action_scale: float = 0.15  # radians per unit of action, and of exploration at the start
 
 

@@ -30,9 +30,9 @@ SECRETS_MIRROR = (
 class TaskSettings:
     rewards: RewardWeights = field(default_factory=RewardWeights)
     conditions: Conditions = _PRACTICE
-    fall_cost: float = 20.0  # in steps of full reward
+    fall_cost: float = 30.0  # in steps of full reward
     beginner_samples: int = 2_500_000  # over which the rewards grow strict
-    own_speed_share: float = 0.25  # of commands that are the clip's own velocity
+    own_speed_share: float = 0.3  # of commands that are the clip's own velocity
     standing_start_share: float = 0.2  # of episodes; the others begin mid-stride
 
 

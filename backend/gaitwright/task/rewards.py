@@ -18,9 +18,9 @@ class RewardWeights:
     foot_places: float = 0.8  # each foot where the guide has it, seen from the root
     foot_lift: float = 0.6  # each foot as high as in the guide
     footfalls: float = 0.4  # each foot down when the guide's is
-    sway: float = 1.5  # the root's velocity as in the guide at this moment
+    sway: float = 1.8  # the root's velocity as in the guide at this moment
     speed: float = 1.0  # mean velocity as commanded
-    turn: float = 0.7  # mean rate of turn as commanded
+    turn: float = 1.0  # mean rate of turn as commanded
     slip: float = -0.5  # per m/s that a foot on the floor slides
     jerk: float = -0.15  # mean squared change of action
     haste: float = -3.0  # departure from the guide's tempo, except just after a push
@@ -72,7 +72,7 @@ def reward_terms(now: Moment, strictness: float) -> Tensor:
         "foot_places": likeness(misplaced.mean(dim=1), 0.06 * scale * narrow),
         "foot_lift": likeness(lift_error.square(), 0.012 * scale).mean(dim=1),
         "footfalls": 1 - (touching.float() - now.cue.contacts).abs().mean(dim=1),
-        "sway": likeness((forward + sideways + climb) / scale**2 + 0.1 * turn, 0.4 * narrow),
+        "sway": likeness((forward + sideways + climb) / scale**2 + 0.15 * turn, 0.4 * narrow),
         "speed": likeness(drift[:, 0] + drift[:, 1], 0.12 * scale),
         "turn": likeness(drift[:, 2], 0.12),
         "slip": slips.sum(dim=1),

@@ -15,8 +15,8 @@ from gaitwright.motion.legs import place_feet
 
 # In leg lengths a cycle: past these, the character steps faster and no longer farther.
 LONGEST_STRIDE = 1.5
-LONGEST_BACKWARD_STRIDE = 0.7
-WIDEST_STRIDE = 0.4
+BACKWARD_STRIDE = 0.65
+SIDEWAYS_STRIDE = 0.45
 _LEAST_FOOT_ROLL = 0.3  # of the clip's heel and toe roll is kept on the spot and backward
 _EASY_REACH = 0.985  # of the longest that the leg gets in the clip
 _SIDE_SIGNS = np.array([1.0, -1.0])
@@ -63,23 +63,21 @@ class Stride:
         return self.own_stride * self.frequency
 
     def frequencies(self, velocities: Array) -> Array:
-        """Cycles a second for (M, 3) velocities. Extra speed is half cadence, half stride."""
-        leg = self.figure.leg_length
-        forward, sideways, _ = self.own_stride
-        longest = np.where(
-            velocities[:, 0] > 0,
-            max(forward, LONGEST_STRIDE * leg),
-            max(-forward, LONGEST_BACKWARD_STRIDE * leg),
+        """Cycles a second for (M, 3) velocities.
+
+        Extra speed is half cadence and half stride. Going backward or sideways, where the clip
+        itself does not, takes quicker steps still.
+        """
+        leg, own = self.figure.leg_length, self.velocity
+        forward = np.abs(velocities[:, 0])
+        haste = forward / max(np.linalg.norm(own[:2]), 0.3 * leg)
+        ahead = np.maximum(
+            self.frequency * np.sqrt(np.maximum(haste, 1)),
+            forward / max(abs(self.own_stride[0]), LONGEST_STRIDE * leg),
         )
-        haste = np.abs(velocities[:, 0]) / max(np.linalg.norm(self.velocity[:2]), 0.3 * leg)
-        return np.max(
-            [
-                self.frequency * np.sqrt(np.maximum(haste, 1)),
-                np.abs(velocities[:, 0]) / longest,
-                np.abs(velocities[:, 1]) / max(abs(sideways), WIDEST_STRIDE * leg),
-            ],
-            axis=0,
-        )
+        backward = np.maximum(min(own[0], 0) - velocities[:, 0], 0) / (BACKWARD_STRIDE * leg)
+        sideways = np.maximum(np.abs(velocities[:, 1]) - abs(own[1]), 0) / (SIDEWAYS_STRIDE * leg)
+        return np.linalg.norm([ahead, backward, sideways], axis=0)
 
     def warp(self, strides: Array) -> Poses:
         """The cycle at each of (M, 3) strides. At its own stride it is unchanged."""
