@@ -74,9 +74,10 @@ def build_guide(motions: list[Motion], rig: Rig) -> Guide:
 
 
 def _steps(motion: Motion, figure: Figure) -> bool:
-    """Whether it travels, or at least marches on the spot."""
-    lifts = (~motion.contacts).mean(axis=0).min() > 0.15
-    return bool(own_velocity(motion, figure).any() or lifts)
+    """Whether it does more than stand: travels, marches on the spot or leaves the floor."""
+    marches = (~motion.contacts).mean(axis=0).min() > 0.15
+    flies = (~motion.contacts).all(axis=1).any()
+    return bool(own_velocity(motion, figure).any() or marches or flies)
 
 
 def _one_stride(motion: Motion, rig: Rig) -> Motion:
