@@ -39,7 +39,8 @@ def test_standing_around_is_no_part_of_the_style(swagger, figure):
     assert not travels[:170].any()
     assert travels[230:].all()
     assert own_velocity(take, figure) == pytest.approx(own_velocity(swagger, figure), abs=0.02)
-    assert not own_velocity(figure.standing(100), figure).any()
+    swaying = replace(swagger, contacts=np.ones_like(swagger.contacts))
+    assert not own_velocity(swaying, figure).any()
 
 
 def test_liveliness_is_the_amplitude_in_any_direction(figure):

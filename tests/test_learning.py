@@ -19,12 +19,12 @@ def test_learning_turns_a_faller_into_a_swaggerer(mascot):
     swagger = style_motion("swagger", mascot)
     learner = Learner([swagger], mascot, Recipe(), seed=0)
     before = nominal_findings(mascot, learner.controller, [swagger])
-    lessons = [learner.iterate(patience=1.0) for _ in range(110)]
+    lessons = [learner.iterate(patience=1.0) for _ in range(50)]
     after = nominal_findings(mascot, learner.controller, [swagger])
     assert before["first_walk"].value == 0
     assert after["first_walk"].ok
     assert after["style_error"].value < 60
-    assert lessons[-1].falls_per_second < lessons[10].falls_per_second / 3
+    assert lessons[-1].falls_per_second < lessons[4].falls_per_second / 3
 
 
 def test_a_seed_repeats_its_training(mascot):

@@ -9,7 +9,6 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 
 SLOWEST_TRAVEL = 0.05  # m/s for standard legs
-_SHORTEST_WAY = 0.6  # leg lengths
 _TILED_SECONDS = 8.0
 _AHEAD = np.radians(35)  # travel within this angle of the heading is a forward walk
 
@@ -36,9 +35,8 @@ def travelling(motion: Motion, figure: Figure) -> tuple[Motion, Array, Array]:
     velocity = uniform_filter1d(np.concatenate([steps, steps[-1:]]), window, axis=0)
     speed = np.linalg.norm(velocity, axis=1)
     slowest = max(SLOWEST_TRAVEL * figure.scale, np.percentile(speed, 90) / 3)
-    mask = speed > slowest
-    # Shifting its weight, or one step aside, is still standing.
-    return whole, mask & (speed[mask].sum() / FPS > _SHORTEST_WAY * figure.leg_length), velocity
+    steps_with_both_feet = not whole.contacts.all(axis=0).any()  # or it only shifts its weight
+    return whole, (speed > slowest) & steps_with_both_feet, velocity
 
 
 def own_velocity(motion: Motion, figure: Figure) -> Array:
