@@ -27,7 +27,7 @@ MAX_TRAINING_MINUTES = 7 * 24 * 60
 MAX_ROLLOUT_SECONDS = 3600
 MAX_SEED = 2**31 - 1
 
-# Idle OpenMP threads would spin against MuJoCo's. It must be set before torch loads.
+# On many cores, idle OpenMP threads would spin against MuJoCo's. torch reads this as it loads.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 

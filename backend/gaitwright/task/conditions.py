@@ -16,6 +16,7 @@ class Conditions:
     """The defaults are those of randomised validation."""
 
     friction: Range = (0.2, 1.1)
+    slippery_bias: float = 1.0  # 1 draws friction evenly; more draws the low end more often
     extra_mass: Range = (-0.06, 0.06)  # on the root, as a share of the total
     gain: Range = (0.75, 1.13)
     lag: Range = (0.0, 0.02)  # seconds
@@ -26,8 +27,10 @@ class Conditions:
     push_spin: float = 0.2  # rad/s at most, about each axis
 
     def draw_physics(self, count: int, random: Generator) -> Physics:
-        ranges = torch.tensor([self.friction, self.extra_mass, self.gain, self.lag])
-        return Physics(*uniform(ranges, count, random).T)
+        ranges = torch.tensor([(0, 1), self.extra_mass, self.gain, self.lag])
+        grip, *others = uniform(ranges, count, random).T
+        least, most = self.friction
+        return Physics(least + (most - least) * grip**self.slippery_bias, *others)
 
     def draw_commands(self, command_range: Tensor, count: int, random: Generator) -> Tensor:
         """(count, 3) from the rig's whole (3, 2) range."""
