@@ -143,7 +143,11 @@ def test_the_observation_mirror_is_the_mirrored_world(mascot, figure):
         mujoco.mj_differentiatePos(validation_model(mascot), qvel, 1 / FPS, *qpos)
         sensors, _ = senses.sense(torch.tensor(qpos[:1]), torch.tensor(qvel[None]))
         views.append(controller.observe(sensors, state, controller.cue(state)))
-    assert torch.allclose(observation(views[0])[:, :-1], views[1][:, :-1], atol=0.05)
+    error = (observation(views[0]) - views[1])[0, :-1].abs()
+    # A generated walk is symmetric only to its IK's precision, which joint speeds magnify.
+    tolerance = torch.full_like(error, 0.02)
+    tolerance[senses.ROOT_WIDTH + 10 : senses.ROOT_WIDTH + 20] = 0.2
+    assert (error < tolerance).all()
 
 
 def test_a_batch_is_plain_mujoco_with_its_own_physics(mascot, figure):
