@@ -19,7 +19,7 @@ from gaitwright.task.rewards import Moment, RewardWeights, reward_terms
 
 # Rougher than validation. Changes and pushes come at random moments, on average this often.
 _PRACTICE = Conditions(
-    slippery_bias=1.7, command_seconds=4.0, standing_share=0.15, push_seconds=2.0, push_speed=0.6
+    slippery_bias=1.7, command_seconds=4.0, standing_share=0.25, push_seconds=2.0, push_speed=0.6
 )
 _SHAKEN_SECONDS = 0.7  # after a push; calm returns over as long again
 # Of what only the critic is told, in the order of `Environment.observe`.
