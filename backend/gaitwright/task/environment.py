@@ -107,6 +107,8 @@ class Environment:
             soles=self._soles,
             previous_soles=torch.where(self._fresh[:, None, None, None], self._soles, soles_before),
             foot_places=self._foot_places,
+            activity=self._state.activity[:, 0],
+            resting=(self._commands.abs() + self._state.velocity.abs()).amax(dim=1) < 1e-3,
             calm=self._calm(),
             drift=self._state.drift,
             action_change=action_change,

@@ -24,6 +24,7 @@ class RewardWeights:
     slip: float = -0.5  # per m/s that a foot on the floor slides
     jerk: float = -0.15  # mean squared change of action
     haste: float = -3.0  # departure from the guide's tempo, except just after a push
+    fidget: float = -2.5  # stepping, swaying or buzzing when it should stand still
     alive: float = 1.0
 
 
@@ -40,6 +41,8 @@ class Moment:
     drift: Tensor  # (N, 3)
     action_change: Tensor  # (N, A)
     tempo: Tensor  # (N,) of the clock in this step, against the guide's
+    activity: Tensor  # (N,) of the controller
+    resting: Tensor  # (N,) bool: its command is zero, and has been eased in
     calm: Tensor  # (N,) 0 at a push, rising to 1 as that fades
     joints: Tensor  # the balancing ones
     scale: float  # of the legs against standard ones
@@ -66,6 +69,8 @@ def reward_terms(now: Moment, strictness: float) -> Tensor:
     tilt = squares[:, senses.TILT].sum(dim=1)
     forward, sideways, turn = squares[:, senses.TWIST].unbind(dim=1)
     climb = squares[:, senses.CLIMB].sum(dim=1)
+    jerk = now.action_change.square().mean(dim=1)
+    unrest = now.activity + 2 * (forward + sideways).sqrt() / scale + 0.2 * jerk
     terms = {
         "pose": likeness(squares[:, senses.ROOT_WIDTH + now.joints].mean(dim=1), 0.15 * narrow),
         "posture": likeness(tilt + (3 * now.height_error / scale) ** 2, 0.15 * narrow),
@@ -76,8 +81,9 @@ def reward_terms(now: Moment, strictness: float) -> Tensor:
         "speed": likeness(drift[:, 0] + drift[:, 1], 0.12 * scale),
         "turn": likeness(drift[:, 2], 0.12),
         "slip": slips.sum(dim=1),
-        "jerk": now.action_change.square().mean(dim=1) * (0.2 + 0.8 * strictness),
+        "jerk": jerk * (0.2 + 0.8 * strictness),
         "haste": (now.tempo - 1).abs() * (0.03 + now.calm * strictness),
+        "fidget": unrest * now.resting * now.calm * strictness,
         "alive": torch.ones_like(tilt),
     }
     return torch.stack([terms[field.name] for field in fields(RewardWeights)], dim=1)
