@@ -28,6 +28,8 @@ class Kinematics:
         anchors = np.concatenate([np.zeros((2, 3)), anchors])  # Pinocchio's world and root first
         chains = [figure.chain(body) for body in range(len(figure.parents))]
         carriers = np.array([chain[-1] + 2 if chain else 1 for chain in chains])
+        # Each body's joint in the model, and its pose in that joint's frame.
+        self._mounts = carriers, pos - anchors[carriers], quat
 
         model = pin.Model()
         model.addJoint(0, pin.JointModelFreeFlyer(), pin.SE3.Identity(), "root_joint")
