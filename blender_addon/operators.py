@@ -257,6 +257,16 @@ class Attach(Button):
         studio.attach(rig, self.run)
 
 
+class OpenReport(Button):
+    """Show how the training went, with pictures and charts, in your web browser"""
+
+    bl_idname, bl_label = "gaitwright.open_report", "Open Report"
+    section, needs = "report", ("rig", "run")
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.open_report(rig)
+
+
 class Bake(Button):
     """Simulate the learned gait from standing, and key it as a new action"""
 
@@ -290,5 +300,5 @@ class Export(FileButton):
 CLASSES = (
     *(AddRig, Retarget, MatchBones, SaveBoneMap, LoadBoneMap),
     *(Check, Trim, Mirror, Retime, BestCycle, FitTimeline),
-    *(Train, Stop, FindRuns, Attach, Bake, Export),
+    *(Train, Stop, FindRuns, Attach, OpenReport, Bake, Export),
 )

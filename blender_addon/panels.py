@@ -207,6 +207,7 @@ class GAITWRIGHT_PT_train(Tab):
         if rig and rig.gaitwright.verdict:
             box = layout.box()
             _paragraph(box, rig.gaitwright.verdict)
+            _main_button(box, operators.OpenReport, "URL")
             # The file may be from someone else, and opening a path can start a program.
             folder = Path(rig.gaitwright.folder)
             if folder.parent.parent == runs_root() and folder.is_dir():

@@ -113,12 +113,18 @@ def attach(rig: Any, run: str) -> Task:
     return tasks.start(training.SECTION, "Training", training.attach(Handle(rig), run))
 
 
+def open_report(rig: Any) -> Task:
+    """Shows the report of the rig's run in the web browser. Gives the path of the page."""
+    _require_run(rig)
+    steps = training.open_report(rig.gaitwright.run)
+    return tasks.start("report", "Open Report", steps, undoable=False)
+
+
 def bake(
     rig: Any, seconds: float = 10.0, command: tuple[float, float, float] | None = None
 ) -> Task:
     """Gives a new action. `command` is (forward, leftward, turn); None is the clip's own speed."""
-    if not rig.gaitwright.run:
-        raise RunError(NO_RUN)
+    _require_run(rig)
     return tasks.start("bake", "Bake", training.bake(Handle(rig), _scene(), command, seconds))
 
 
@@ -136,6 +142,11 @@ def _action(rig: Any) -> Handle:
     if own_action(rig) is None:
         raise MotionError(NO_ACTION)
     return Handle(own_action(rig))
+
+
+def _require_run(rig: Any) -> None:
+    if not rig.gaitwright.run:
+        raise RunError(NO_RUN)
 
 
 def _edit(rig: Any, title: str, request: references.Edit, suffix: str) -> Task:

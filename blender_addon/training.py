@@ -1,14 +1,19 @@
-"""The steps of a training and of baking its result. A training goes on without Blender."""
+"""The steps of a training, its report and its bake. A training goes on without Blender."""
 
 from __future__ import annotations
 
+import webbrowser
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from gaitwright.core import requests
 from gaitwright.core.client import Client, Job
+from gaitwright.core.errors import OutputError
+from gaitwright.core.files import write_file
+from gaitwright.core.home import data_folder
 
 from . import link, tasks
 from .character import character_of, is_rig, stored_character
@@ -81,6 +86,16 @@ def bake(
     action = yield from key_motion(rig, scene, motion, name, whole_frames=True)
     action.gaitwright.learned_from = reference and reference.find()
     return action
+
+
+def open_report(run: str) -> Steps[Path]:
+    # The backend answers only to a plain name, so after its answer `run` is safe in a path.
+    page = yield from link.ask(requests.FetchReport(run), "Fetching the report")
+    path = data_folder() / "reports" / f"{run}.html"
+    write_file(path, page, overwrite=True)
+    if not webbrowser.open(path.as_uri()):
+        raise OutputError(f"No web browser could be started. Open {path} in one yourself.")
+    return path
 
 
 def _watch(rig: Handle, job: Job, reference: Handle | None) -> Steps[requests.Trained]:

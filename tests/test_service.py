@@ -22,6 +22,7 @@ from gaitwright.core.keys import KeyPair, keys_folder, own_keys
 from gaitwright.core.motion import Motion
 from gaitwright.export.formats import export_motion
 from gaitwright.motion.styles import style_motion
+from gaitwright.service.runs import runs_folder
 
 SERVE = [sys.executable, "-m", "gaitwright", "serve"]
 
@@ -142,9 +143,24 @@ def test_bad_requests_each_give_their_cause(connect, mascot, walk):
         (requests.Train(mascot.files, [walk], minutes=-1), "minutes"),
         (requests.Rollout("absent", None, 1.0), "no run absent"),
         (requests.Rollout("../elsewhere", None, 1.0), "cannot be used"),
+        (requests.FetchReport("absent"), "no run absent"),
+        (requests.FetchReport("../elsewhere"), "cannot be used"),
     ]:
         with pytest.raises(BackendError, match=cause):
             ask(client, request)
+
+
+def test_a_report_goes_to_its_owner_alone(connect, colleague):
+    client, request = connect(), requests.FetchReport("earlier")
+    folder = runs_folder(own_keys("client").public.decode()) / request.run
+    folder.mkdir(parents=True)
+    with pytest.raises(BackendError, match="has no report"):
+        ask(client, request)
+    page = "<h1>It walks ✓</h1>".encode()
+    (folder / "report.html").write_bytes(page)
+    assert ask(client, request) == page
+    with pytest.raises(BackendError, match="no run earlier"):
+        ask(connect(keys=colleague), request)
 
 
 def test_an_unlisted_key_gets_nothing(connect):

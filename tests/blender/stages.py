@@ -15,6 +15,7 @@ import time
 import traceback
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import bpy
 import numpy as np
@@ -124,6 +125,8 @@ def add_rig():
     assert abs(min(vertex.co.z for vertex in posed.data.vertices)) < 0.002
     with refused("no action"):
         ops.train()
+    with refused("Train it first"):
+        ops.open_report()
 
 
 def balance_overlay():
@@ -220,6 +223,24 @@ def training_survives_undo_reopening_and_disabling():
     trained = finish("train")
     assert trained.interrupted and rig().gaitwright.verdict == trained.verdict
     assert sorted(bpy.data.objects.keys()) == ["Renamed", "mascot skin"]
+
+
+def open_report():
+    stored = Path(rig().gaitwright.folder) / "report.html"
+    stored.write_text("<h1>It walks ✓</h1>", "utf-8")
+    with mock.patch("webbrowser.open", return_value=True) as browser:
+        ops.open_report()
+        page = finish("report")
+        assert page.read_bytes() == stored.read_bytes()
+        browser.assert_called_once_with(page.as_uri())
+
+        browser.return_value = False
+        with refused(f"Open {page}"):
+            part("studio").open_report(rig()).wait()
+        stored.unlink()
+        with refused("has no report"):
+            part("studio").open_report(rig()).wait()
+        assert browser.call_count == 2
 
 
 def bake():
@@ -481,6 +502,7 @@ STAGES = [
     rotation_modes_are_kept,
     train_and_watch,
     training_survives_undo_reopening_and_disabling,
+    open_report,
     bake,
     export_and_import_again,
     retarget_files,

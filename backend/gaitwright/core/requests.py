@@ -142,6 +142,13 @@ class Rollout(Request):
     seconds: float
 
 
+class FetchReport(Request):
+    """The content of a run's report, an HTML page."""
+
+    returns = bytes
+    run: JobId
+
+
 class ListRuns(Request):
     """The ids of this client's trainings, newest first."""
 
@@ -160,5 +167,6 @@ AnyRequest = (
     | BestCycle
     | Train
     | Rollout
+    | FetchReport
     | ListRuns
 )

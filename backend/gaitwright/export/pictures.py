@@ -17,6 +17,7 @@ from gaitwright.motion.performance import Performance
 from gaitwright.rigging.model import rig_figure
 
 MAX_GIF_SECONDS = 60.0
+UNDER_WAY = 2 * FPS  # frames after which a rollout has reached its pace
 _GIF_FRAME_STEP = 2
 _GIF_COLOURS = 64
 _LABEL_HEIGHT = 24
@@ -102,6 +103,19 @@ def side_by_side(
     duration = 1000 * _GIF_FRAME_STEP // FPS
     first.save(buffer, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
     return buffer.getvalue()
+
+
+def frame_in_step(walk: Motion, cycle: Motion) -> int:
+    """The frame, once under way, at which a rollout best matches the start of a cycle."""
+    starts = UNDER_WAY + np.arange(len(cycle))
+    errors = [np.abs(walk.joint_pos[at : at + len(cycle)] - cycle.joint_pos).sum() for at in starts]
+    return int(starts[np.argmin(errors)])
+
+
+def in_step(walk: Motion, cycle: Motion) -> Motion:
+    """A rollout from that frame on, facing as the cycle does."""
+    part = walk[frame_in_step(walk, cycle) :]
+    return part.moved(cycle.heading[0] - part.heading[0], np.zeros(3))
 
 
 def _palette(pixels: Array) -> Image.Image:

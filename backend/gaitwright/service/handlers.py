@@ -49,6 +49,8 @@ def handle(request: requests.AnyRequest, work: Work) -> object:
         case requests.Rollout():
             folder = runs.find_run(work.runs, request.run)
             return api.rollout(folder, request.command, request.seconds)
+        case requests.FetchReport():
+            return runs.read_report(work.runs, request.run)
         case requests.ListRuns():
             return runs.list_runs(work.runs)
         case _:

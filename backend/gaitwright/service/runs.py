@@ -10,6 +10,7 @@ from gaitwright.core.errors import RunError
 from gaitwright.core.files import write_file
 from gaitwright.core.home import runs_root
 from gaitwright.core.requests import Trained
+from gaitwright.report import PAGE_FILE
 
 FORMAT_VERSION = 1
 _OUTCOME = "outcome.json"
@@ -32,6 +33,19 @@ def find_run(runs: Path, name: str) -> Path:
     if not (runs / name).is_dir():
         raise RunError(f"The backend has no run {name} in {runs}. Train again.")
     return runs / name
+
+
+def read_report(runs: Path, name: str) -> bytes:
+    path = find_run(runs, name) / PAGE_FILE
+    try:
+        return path.read_bytes()
+    except FileNotFoundError as error:
+        raise RunError(
+            "This run has no report: it has not ended, was cut short, or is from an older "
+            "Gaitwright. A training that ends now will have one."
+        ) from error
+    except OSError as error:
+        raise RunError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
 
 
 def store_outcome(folder: Path, trained: Trained) -> None:

@@ -1,0 +1,3 @@
+"""The HTML page that tells an animator how a training went."""
+
+PAGE_FILE = "report.html"  # in a run's folder
