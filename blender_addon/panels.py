@@ -222,7 +222,7 @@ class GAITWRIGHT_PT_train(Tab):
             bar.progress(factor=task.status.fraction, text="Keeping the best so far")
         elif progress and progress.seconds_left is not None:
             minutes, seconds = divmod(round(progress.seconds_left), 60)
-            bar.progress(factor=progress.fraction, text=f"{minutes}:{seconds:02} left")
+            bar.progress(factor=progress.fraction, text=f"Up to {minutes}:{seconds:02} left")
             _paragraph(layout, progress.status[:1].upper() + progress.status[1:])
             layout.label(text=f"Score {progress.score:.0%}")
         else:

@@ -27,3 +27,16 @@ def mascot():
 @pytest.fixture(scope="session")
 def figure(mascot):
     return rig_figure(mascot)
+
+
+@pytest.fixture(scope="session")
+def controller_for(mascot):
+    """Makes an untrained controller of the mascot."""
+    from gaitwright.learn.learner import new_controller
+    from gaitwright.task.controller import Design
+    from gaitwright.task.guide_builder import Material
+
+    def make(*motions, **design):
+        return new_controller(Material.of(list(motions), mascot), mascot, Design(**design))
+
+    return make

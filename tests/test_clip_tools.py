@@ -8,7 +8,8 @@ from gaitwright.core import footwork, quaternions
 from gaitwright.core.errors import MotionError
 from gaitwright.core.motion import FPS, concatenate
 from gaitwright.motion.cycles import best_cycle
-from gaitwright.motion.edit import mirror, retime, trim
+from gaitwright.motion.edit import exaggerate, mirror, retime, trim
+from gaitwright.motion.liveliness import liveliness
 from gaitwright.motion.quality import inspect
 from gaitwright.motion.retarget import retarget
 from gaitwright.rigging.model import rig_figure
@@ -115,3 +116,19 @@ def test_a_slower_jump_goes_higher(mascot, figure):
     assert inspect(slow, mascot).clean
     tops = [footwork.foot_heights(figure.soles(*figure.play(each))).max() for each in (jump, slow)]
     assert tops[1] > 1.3 * tops[0]
+
+
+@pytest.mark.parametrize("factor", [0.7, 1.15])
+def test_exaggeration_scales_every_swing_and_stays_clean(walk, loop, mascot, figure, factor):
+    for motion in (walk, loop):
+        bolder = exaggerate(motion, mascot, factor)
+        assert (len(bolder), bolder.loop) == (len(motion), motion.loop)
+        assert inspect(bolder, mascot).clean
+        before, after = (
+            liveliness(each, figure, len(loop), np.ones(len(each), dtype=bool))
+            for each in (motion.lasting(6), bolder.lasting(6))
+        )
+        for part in ("left_leg", "right_leg", "arms", "pelvis_sway", "left_foot_lift"):
+            assert after[part] / before[part] == pytest.approx(factor, abs=0.08)
+    with pytest.raises(MotionError, match=r"from 0\.5 to 1\.5"):
+        exaggerate(loop, mascot, 4)

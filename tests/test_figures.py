@@ -8,7 +8,8 @@ import pytest
 from gaitwright.core.motion import FPS, concatenate
 from gaitwright.evaluate.findings import at_least, at_most, report_lines, to_report
 from gaitwright.evaluate.nominal import jitter
-from gaitwright.evaluate.style import liveliness, style_errors
+from gaitwright.evaluate.style import style_errors
+from gaitwright.motion.liveliness import liveliness
 from gaitwright.motion.styles import style_motion
 from gaitwright.task.travel import own_velocity, travelling
 

@@ -3,12 +3,12 @@ import torch
 from strangers import stranger
 
 from gaitwright.evaluate.nominal import nominal_findings
-from gaitwright.learn.discriminator import Discriminator, style_reward
 from gaitwright.learn.learner import Learner
 from gaitwright.learn.optimiser import Optimiser, orthogonalised
 from gaitwright.learn.ppo import advantages
-from gaitwright.learn.recipe import PpoSettings, Recipe, StyleSettings
+from gaitwright.learn.recipe import PpoSettings, Recipe
 from gaitwright.motion.styles import style_motion
+from gaitwright.task.guide_builder import Material
 from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import Normaliser, perceptron
 
@@ -17,9 +17,9 @@ TINY = Recipe(ppo=PpoSettings(simulations=16, steps=8))
 
 def test_learning_turns_a_faller_into_a_swaggerer(mascot):
     swagger = style_motion("swagger", mascot)
-    learner = Learner([swagger], mascot, Recipe(), seed=0)
+    learner = Learner(Material.of([swagger], mascot), mascot, Recipe(), seed=0)
     before = nominal_findings(mascot, learner.controller, [swagger])
-    lessons = [learner.iterate(patience=1.0) for _ in range(50)]
+    lessons = [learner.iterate(patience=1.0) for _ in range(60)]
     after = nominal_findings(mascot, learner.controller, [swagger])
     assert before["first_walk"].value == 0
     assert after["first_walk"].ok
@@ -28,10 +28,10 @@ def test_learning_turns_a_faller_into_a_swaggerer(mascot):
 
 
 def test_a_seed_repeats_its_training(mascot):
-    motions = [style_motion("walk", mascot)]
+    material = Material.of([style_motion("walk", mascot)], mascot)
 
     def lessons(seed):
-        learner = Learner(motions, mascot, TINY, seed)
+        learner = Learner(material, mascot, TINY, seed)
         return [learner.iterate(1.0) for _ in range(3)]
 
     assert lessons(1) == lessons(1) != lessons(2)
@@ -39,7 +39,7 @@ def test_a_seed_repeats_its_training(mascot):
 
 def test_another_rig_trains_its_legs_and_spine():
     rig = stranger()
-    learner = Learner([style_motion("walk", rig)], rig, TINY, seed=0)
+    learner = Learner(Material.of([style_motion("walk", rig)], rig), rig, TINY, seed=0)
     assert learner.controller.actions > 13
     assert 0.3 < learner.iterate(1.0).task_reward < 1
 
@@ -50,17 +50,6 @@ def test_advantages_follow_their_equation():
     surprises = [1 + 0.9 * 1 - 0.5, 2 - 1, 3 + 0.9 * 2 - 4]
     wanted = [surprises[0] + 0.9 * 0.5 * surprises[1], *surprises[1:]]
     assert advantages(rewards, values, ended, 0.9, 0.5)[:, 0].tolist() == pytest.approx(wanted)
-
-
-def test_the_style_reward_rises_with_likeness():
-    assert style_reward(torch.tensor([-2.0, -1, 0, 1])).tolist() == [0, 0, 0.75, 1]
-    random = torch.manual_seed(0)
-    discriminator = Discriminator(4, StyleSettings(updates=150, batch=64, rate=3e-3))
-    reference = torch.randn(500, 4)
-    discriminator.learn(reference + 6, reference, random=random)
-    rewards = [float(discriminator.reward(reference + off).mean()) for off in (0, 3, 6)]
-    assert rewards == sorted(rewards, reverse=True)
-    assert rewards[0] - rewards[2] > 0.3
 
 
 def test_a_tied_network_learns_both_sides_from_one():

@@ -15,8 +15,6 @@ from gaitwright.evaluate.findings import to_report
 from gaitwright.evaluate.nominal import nominal_findings
 from gaitwright.evaluate.stage import Stage
 from gaitwright.export.pictures import in_step
-from gaitwright.learn.learner import new_controller
-from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.styles import style_motion
 from gaitwright.report.charts import MOST_POINTS, Series, line_chart
 from gaitwright.report.figures import amount, figure_groups
@@ -52,8 +50,8 @@ def swagger(mascot):
 
 
 @pytest.fixture(scope="module")
-def untrained(mascot, swagger):
-    return new_controller([swagger], mascot, Recipe())
+def untrained(controller_for, swagger):
+    return controller_for(swagger)
 
 
 @pytest.fixture(scope="module")
@@ -120,10 +118,10 @@ def test_a_fall_in_the_first_frame(monkeypatch, mascot, untrained, swagger, vali
     assert "before it can be shoved" in text and "no record of its training" in text
 
 
-def test_a_run_that_only_stands(monkeypatch, mascot, figure, validation):
+def test_a_run_that_only_stands(monkeypatch, controller_for, mascot, figure, validation):
     replay(monkeypatch, figure.standing(10 * FPS))
     motions = [figure.standing()]
-    controller = new_controller(motions, mascot, Recipe())
+    controller = controller_for(*motions)
     text = Page(report_page(mascot, controller, motions, validation, [ROW])).text
     assert "the character standing" in text and "Shoved from the side" in text
 

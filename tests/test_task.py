@@ -9,17 +9,19 @@ import torch
 
 from gaitwright.core import footwork, quaternions
 from gaitwright.core.motion import FPS, Motion
-from gaitwright.learn.learner import new_controller
-from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.edit import mirror
+from gaitwright.motion.liveliness import liveliness
 from gaitwright.motion.styles import style_motion
 from gaitwright.sim.batch import Physics, Simulations
 from gaitwright.sim.scene import validation_model
 from gaitwright.task import senses
 from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.emphasis import SCALED, Emphasis
+from gaitwright.task.habits import Habits
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.stride import Stride
 from gaitwright.task.travel import own_velocity, twists
+from gaitwright.task.views import guided_mirrors
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +30,8 @@ def swagger(mascot):
 
 
 @pytest.fixture(scope="module")
-def controller(swagger, mascot):
-    return new_controller([swagger], mascot, Recipe())
+def controller(swagger, controller_for):
+    return controller_for(swagger)
 
 
 def follow(controller, figure, velocity, frames=150):
@@ -38,7 +40,7 @@ def follow(controller, figure, velocity, frames=150):
     velocities, active = torch.tensor([velocity] * frames).float(), torch.ones(frames, 1)
     frequency = controller.guide(phase, velocities, active).frequency
     cue = controller.guide((phase * frequency).frac(), velocities, active)
-    qpos, qvel = (each.double().numpy() for each in senses.pose(cue.sensors, cue.height[:, 0]))
+    qpos, qvel = (each.double().numpy() for each in senses.pose(cue.sensors))
 
     def integral(rates):
         return (np.cumsum(rates, axis=0) - rates / 2) / FPS
@@ -52,7 +54,7 @@ def follow(controller, figure, velocity, frames=150):
 
 def test_at_its_own_stride_a_cycle_is_unchanged(swagger, figure):
     stride = Stride(swagger, figure, len(swagger))
-    warped = stride.warp(stride.own_stride[None]).joint_pos[0]
+    warped = stride.warp(stride.velocity[None]).joint_pos[0]
     assert np.degrees(np.abs(warped - swagger.joint_pos)).mean() < 0.1
     assert stride.velocity == pytest.approx(own_velocity(swagger, figure), abs=0.01)
 
@@ -70,25 +72,70 @@ def test_the_guide_walks_any_command_on_planted_feet(controller, figure, velocit
     assert (footwork.foot_heights(soles).max(axis=0) > 0.03).all()
 
 
-def test_a_limp_stays_a_limp(mascot, figure):
+def test_a_limp_stays_a_limp(mascot, figure, controller_for):
     limp = style_motion("limp", mascot)
-    controller = new_controller([limp], mascot, Recipe())
+    controller = controller_for(limp)
     planted = follow(controller, figure, controller.own_command, 2 * len(limp)).contacts
     assert abs(np.diff(limp.contacts.mean(axis=0))) > 0.05
     assert planted.mean(axis=0) == pytest.approx(limp.contacts.mean(axis=0), abs=0.02)
 
 
-def test_each_speed_follows_the_nearest_clip(mascot, figure, swagger):
+def test_each_speed_follows_the_nearest_clip(mascot, figure, swagger, controller_for):
     limp = style_motion("limp", mascot)
-    controller = new_controller([swagger, limp, style_motion("stand", mascot)], mascot, Recipe())
+    controller = controller_for(swagger, limp, style_motion("stand", mascot))
     for clip in (swagger, limp):
         played = follow(controller, figure, own_velocity(clip, figure).tolist(), len(clip))
         assert np.degrees(np.abs(played.joint_pos - clip.joint_pos)).mean() < 0.5
 
 
+@pytest.mark.parametrize("part", SCALED)
+def test_emphasis_changes_its_own_part_alone(swagger, figure, part):
+    def lively(emphasis):
+        stride = Stride(swagger, figure, len(swagger), emphasis)
+        walk = stride.walk(stride.velocity, 6)
+        assert footwork.foot_slip(figure.soles(*figure.play(walk)), 1) < 0.02
+        return liveliness(walk, figure, len(swagger), np.ones(len(walk), dtype=bool))
+
+    plain, bold = lively(Emphasis()), lively(Emphasis(Emphasis().factors | {part: 1.3}))
+    # A neck without a roll joint cannot give all of it, nor hide all of the chest's.
+    assert 1.1 < bold[part] / plain[part] < 1.4
+    for other in set(SCALED) - {part, "head"}:
+        assert bold[other] == pytest.approx(plain[other], rel=0.12)
+
+
+def test_emphasis_gives_a_limp(swagger, figure):
+    stride = Stride(swagger, figure, len(swagger), Emphasis(limp=0.12))
+    walk = stride.walk(stride.velocity, 6)
+    got = liveliness(walk, figure, len(swagger), np.ones(len(walk), dtype=bool))
+    assert got["stance_difference"] == pytest.approx(120, abs=41)
+
+
+def test_a_shove_braces_it_with_quick_wide_steps_until_it_is_calm(controller):
+    walking = play(controller, controller.initial_state(1), controller.own_command, 60)
+    shoved = play(controller, walking, controller.own_command, 6, shove=0.5)
+    assert (walking.alarm, shoved.alarm) == (0, pytest.approx(1))
+    assert play(controller, shoved, controller.own_command, 55).alarm == 0
+    calm, braced = (controller.cue(shoved._replace(alarm=each.alarm)) for each in (walking, shoved))
+    assert braced.frequency > 1.3 * calm.frequency
+    widths = [cue.foot_places[0, 1] - cue.foot_places[0, 3] for cue in (calm, braced)]
+    assert widths[1] > widths[0]
+
+
+def test_a_habit_costs_those_who_exceed_it_and_nothing_on_average(controller):
+    count, habits = 2000, Habits(controller.joints, 1.0)
+    state = controller.initial_state(count)
+    cue, watched = controller.cue(state), torch.arange(count) > 0
+    errors = 0.03 + 0.03 * torch.randn(count, generator=torch.manual_seed(0))
+    sensors = cue.sensors.clone()
+    sensors[:, senses.TWIST.start + 1] += errors
+    cost = habits.indulged(sensors, cue.foot_heights, cue, state.phase, watched)
+    assert cost[0] == 0 and abs(cost.mean()) < 0.01
+    assert np.polyfit(errors[1:], cost[1:], 1)[0] == pytest.approx(0.03 / 0.06**2, rel=0.1)
+
+
 def test_senses_and_pose_are_inverses():
     sensors = 0.3 * torch.randn(5, senses.ROOT_WIDTH + 6, generator=torch.manual_seed(0))
-    sensed, heading = senses.sense(*senses.pose(sensors, torch.ones(5)))
+    sensed, heading = senses.sense(*senses.pose(sensors))
     assert torch.allclose(sensed, sensors, atol=1e-5)
     assert heading.abs().max() < 1e-6
 
@@ -123,16 +170,17 @@ def test_a_stored_controller_acts_the_same(controller):
     assert all(torch.equal(a, b) for a, b in zip(first, second, strict=True))
 
 
-def test_the_observation_mirror_is_the_mirrored_world(mascot, figure):
+def test_the_observation_mirror_is_the_mirrored_world(mascot, figure, controller_for):
     walk = style_motion("walk", mascot)
-    controller = new_controller([walk], mascot, Recipe())
+    controller = controller_for(walk)
     joints = Mirror.of_joints(figure, controller.joints.tolist())
-    observation, action = controller.mirrors(joints)
+    observation, action = guided_mirrors(joints)
     here = play(controller, controller.initial_state(1), (0.5, 0.2, 0.2), 40, shove=0.05)
     there = here._replace(
         phase=(here.phase + 0.5).frac(),
         velocity=TWIST(here.velocity),
         drift=TWIST(here.drift),
+        trim=-here.trim,
         action=action(here.action),
     )
     wobbly = replace(walk, root_pos=walk.root_pos + 0.01 * np.sin(np.arange(len(walk)))[:, None])
@@ -143,10 +191,11 @@ def test_the_observation_mirror_is_the_mirrored_world(mascot, figure):
         mujoco.mj_differentiatePos(validation_model(mascot), qvel, 1 / FPS, *qpos)
         sensors, _ = senses.sense(torch.tensor(qpos[:1]), torch.tensor(qvel[None]))
         views.append(controller.observe(sensors, state, controller.cue(state)))
-    error = (observation(views[0]) - views[1])[0, :-1].abs()
+    error = (observation(views[0]) - views[1])[0].abs()
+    error[(views[0][0] == 1) & (error == 2)] = 0  # the constant flips on purpose
     # A generated walk is symmetric only to its IK's precision, which joint speeds magnify.
     tolerance = torch.full_like(error, 0.02)
-    tolerance[senses.ROOT_WIDTH + 10 : senses.ROOT_WIDTH + 20] = 0.2
+    tolerance[senses.ROOT_MOTION.stop + 10 : senses.ROOT_MOTION.stop + 20] = 0.2
     assert (error < tolerance).all()
 
 

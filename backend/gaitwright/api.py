@@ -20,6 +20,8 @@ from gaitwright.core.rig import Rig, bundled_rigs
 from gaitwright.core.styles import bundled_styles
 
 if TYPE_CHECKING:
+    from gaitwright.learn.learner import Lesson
+    from gaitwright.learn.recipe import Recipe
     from gaitwright.learn.trainer import Outcome, Progress
     from gaitwright.motion.quality import MotionReport
 
@@ -65,8 +67,9 @@ def edit(
     cycle: bool = False,
     mirror: bool = False,
     speed: float | None = None,
+    exaggerate: float | None = None,
 ) -> tuple[Motion, MotionReport]:
-    """In this order: trim to (start, end) seconds, keep the best cycle, mirror, retime."""
+    """In this order: trim to (start, end) s, keep the best cycle, mirror, retime, exaggerate."""
     from gaitwright.motion import cycles, quality
     from gaitwright.motion import edit as tools
     from gaitwright.rigging.model import rig_figure
@@ -79,6 +82,8 @@ def edit(
         motion = tools.mirror(motion, rig)
     if speed is not None:
         motion = tools.retime(motion, rig, speed)
+    if exaggerate is not None:
+        motion = tools.exaggerate(motion, rig, exaggerate)
     return motion, quality.inspect(motion, rig)
 
 
@@ -110,7 +115,7 @@ def train(
     *,
     minutes: float | None = None,
     seed: int = 0,
-    recipe: str = "default",
+    recipe: str | Path | Recipe = "default",
     start_from: Path | None = None,
     started: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
@@ -118,21 +123,19 @@ def train(
 ) -> Outcome:
     """Learn the motions' gait into a new or empty run folder. Stopping keeps the best policy.
 
-    The minutes count from `started`, a reading of `time.monotonic`, or else from this call.
+    It ends when the gait is finished, or after the minutes. They count from `started`, a reading of
+    `time.monotonic`, or else from this call. `recipe` is a name, a file or a value.
     """
     started = time.monotonic() if started is None else started
     if not motions:
         raise RunError("There is nothing to learn. Give at least one clip.")
-    if minutes is not None and not 0 < minutes <= MAX_TRAINING_MINUTES:
-        raise RunError(f"Cannot train for {minutes:g} minutes. Give more than 0, up to a week.")
-    if not 0 <= seed <= MAX_SEED:
-        raise RunError(f"The seed {seed} is out of range. Give 0 to {MAX_SEED}.")
+    _check_training(minutes, seed)
     refuse_filled(folder)
-    from gaitwright.learn import trainer
-    from gaitwright.learn.recipe import find_recipe
+    from gaitwright.learn.presets import find_recipe
+    from gaitwright.learn.trainer import Training
 
-    settings = find_recipe(recipe)
-    return trainer.train(
+    settings = find_recipe(recipe) if isinstance(recipe, str | Path) else recipe
+    return Training(
         motions,
         rig,
         folder,
@@ -142,7 +145,24 @@ def train(
         started=started,
         on_progress=on_progress,
         should_stop=should_stop,
-    )
+    ).run()
+
+
+def train_base(
+    rig: Rig, minutes: float, seed: int, on_lesson: Callable[[Lesson, float], None]
+) -> bytes:
+    """The content of a base policy's file, from which any style of the rig can be trained."""
+    _check_training(minutes, seed)
+    from gaitwright.learn import base
+
+    return base.train_base(rig, minutes, seed, on_lesson)
+
+
+def _check_training(minutes: float | None, seed: int) -> None:
+    if minutes is not None and not 0 < minutes <= MAX_TRAINING_MINUTES:
+        raise RunError(f"Cannot train for {minutes:g} minutes. Give more than 0, up to a week.")
+    if not 0 <= seed <= MAX_SEED:
+        raise RunError(f"The seed {seed} is out of range. Give 0 to {MAX_SEED}.")
 
 
 def evaluate(folder: Path) -> dict[str, Any]:
@@ -164,7 +184,7 @@ def rollout(folder: Path, command: Sequence[float] | None, seconds: float) -> Mo
     run = Run.open(folder)
     controller = run.controller()
     if command is not None:
-        _check_command(command, run.rig)
+        _check_command(command, controller.command_range.tolist())
     character = LiveCharacter(run.rig, controller)
     velocity = controller.own_command if command is None else command
     return character.advance(velocity, round(seconds * FPS))
@@ -195,14 +215,13 @@ def export(
     raise MotionError(f"{source} is not a motion of a bundled rig. Name its rig with --rig.")
 
 
-def _check_command(command: Sequence[float], rig: Rig) -> None:
-    ranges = rig.command_range.tolist()
+def _check_command(command: Sequence[float], ranges: list[list[float]]) -> None:
     if len(command) != len(ranges) or not all(
         low <= value <= high or math.isclose(value, low if value < 0 else high, rel_tol=1e-6)
         for value, (low, high) in zip(command, ranges, strict=True)
     ):
         forward, sideways, turn = (f"{low:g} to {high:g}" for low, high in ranges)
         raise RunError(
-            f"The rig has not learned the command {', '.join(f'{v:g}' for v in command)}. Give "
+            f"The run has not learned the command {', '.join(f'{v:g}' for v in command)}. Give "
             f"{forward} m/s forward, {sideways} m/s sideways and {turn} rad/s of turn."
         )

@@ -13,6 +13,7 @@ from gaitwright.core.errors import GaitwrightError
 
 _CLIP_HELP = "a bundled style's name, a style file, a mocap file (BVH, AMC) or a motion file"
 _RIG_HELP = "a bundled rig's name or a rig folder"
+_MINUTES_HELP = "the most time to train; it stops sooner once finished (default: 5)"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,7 +44,7 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = _command(top, "demo", "train the swagger on the mascot, and film it")
     demo.add_argument("-o", "--output", type=Path, metavar="DIR", help="a new or empty folder")
-    demo.add_argument("--minutes", type=float, metavar="N", help="time to train (default: 5)")
+    demo.add_argument("--minutes", type=float, metavar="N", help=_MINUTES_HELP)
 
     rigs = top.add_parser("rig", help="look at rigs").add_subparsers(required=True, metavar="VERB")
     check = _command(rigs, "check", "see whether a rig is sound and can stand", "check_rig")
@@ -63,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     retarget.add_argument("--cycle", action="store_true", help="keep the best stride, as a loop")
     retarget.add_argument("--mirror", action="store_true", help="swap left and right")
     retarget.add_argument("--speed", type=float, metavar="FACTOR", help="play faster or slower")
+    retarget.add_argument("--exaggerate", type=float, metavar="FACTOR", help="move more or less")
 
     train = _command(top, "train", "learn the gait of one or more clips; Ctrl-C keeps the best")
     train.add_argument("clips", nargs="+", metavar="CLIP", help=_CLIP_HELP)
@@ -70,13 +72,28 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument(
         "-o", "--output", type=Path, required=True, metavar="RUN", help="a new or empty folder"
     )
-    train.add_argument("--minutes", type=float, metavar="N", help="time to train (default: 5)")
+    train.add_argument("--minutes", type=float, metavar="N", help=_MINUTES_HELP)
     train.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
-    train.add_argument("--recipe", default="default", metavar="NAME", help="training settings")
     train.add_argument(
-        "--from", dest="start_from", type=Path, metavar="RUN", help="begin with what this run knows"
+        "--recipe",
+        default="default",
+        metavar="NAME",
+        help="default, scratch, costume, agile, costume-quick, agile-quick, or a recipe file",
+    )
+    train.add_argument(
+        "--from",
+        dest="start_from",
+        type=Path,
+        metavar="RUN",
+        help="begin from a run or a base",
     )
     train.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="only cpu works")
+
+    base = _command(top, "base", "train a base policy, from which a rig learns any style sooner")
+    base.add_argument("--rig", required=True, help=_RIG_HELP)
+    _add_output(base, "BASE.npz", "the file to write, for `train --from`")
+    base.add_argument("--minutes", type=float, default=20.0, metavar="N", help="(default: 20)")
+    base.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
 
     evaluate = _command(top, "eval", "measure whether a run is a finished gait", "evaluate")
     evaluate.add_argument("run", type=Path, metavar="RUN")

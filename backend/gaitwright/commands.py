@@ -20,8 +20,10 @@ from gaitwright.core import matching
 from gaitwright.core.errors import MatchError, MotionError, RunError
 from gaitwright.core.files import refuse_existing, refuse_filled, write_file
 from gaitwright.core.rig import Rig
+from gaitwright.report import PAGE_FILE
 
 if TYPE_CHECKING:
+    from gaitwright.learn.learner import Lesson
     from gaitwright.learn.trainer import Progress
 
 Result = tuple[dict[str, Any], list[str]]
@@ -77,7 +79,8 @@ def retarget(arguments: Namespace) -> Result:
             ease=arguments.ease,
             on_progress=lambda share: bar.update(min(share, 1.0) - bar.n),
         )
-    edits = {name: getattr(arguments, name) for name in ("trim", "cycle", "mirror", "speed")}
+    tools = ("trim", "cycle", "mirror", "speed", "exaggerate")
+    edits = {name: getattr(arguments, name) for name in tools}
     if any(edit is not None and edit is not False for edit in edits.values()):
         motion, report = api.edit(motion, rig, **edits)
     motion.save(arguments.output, overwrite=arguments.overwrite)
@@ -102,8 +105,23 @@ def train(arguments: Namespace) -> Result:
             start_from=arguments.start_from,
             **settings,
         )
-    result = {"run": str(arguments.output), **asdict(outcome)}
-    return result, [outcome.verdict, f"The run is in {arguments.output}."]
+    page = arguments.output / PAGE_FILE
+    result = {"run": str(arguments.output), "report": str(page), **asdict(outcome)}
+    return result, [outcome.verdict, f"The run is in {arguments.output}. Its report is {page}."]
+
+
+def base(arguments: Namespace) -> Result:
+    _check_output(arguments)
+    rig = Rig.load(arguments.rig)
+    with tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", delay=1) as bar:
+
+        def show(lesson: Lesson, spent: float) -> None:
+            bar.desc = f"reward {lesson.task_reward:.2f}, {lesson.falls_per_second:.3f} falls/s"
+            bar.update(min(spent, 1.0) - bar.n)
+
+        content = api.train_base(rig, arguments.minutes, arguments.seed, show)
+    write_file(arguments.output, content, overwrite=arguments.overwrite)
+    return {"output": str(arguments.output)}, [f"Wrote {arguments.output}."]
 
 
 def evaluate(arguments: Namespace) -> Result:
@@ -178,7 +196,7 @@ def _watched(arguments: Namespace) -> Iterator[dict[str, Any]]:
             bars.append(tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:20}| {desc}"))
         left = tqdm.format_interval(progress.seconds_left)
         bars[0].n = progress.seconds / (progress.seconds + progress.seconds_left)
-        bars[0].set_description_str(f"{left} left, score {progress.score:.2f}: {progress.status}")
+        bars[0].set_description_str(f"Up to {left} left: {progress.status}")
 
     previous = signal.signal(signal.SIGINT, interrupt)
     try:

@@ -10,6 +10,7 @@ from gaitwright.core.files import refuse_filled, write_file
 from gaitwright.core.rig import Rig
 from gaitwright.export.formats import export_motion
 from gaitwright.export.pictures import in_step, side_by_side
+from gaitwright.report import PAGE_FILE
 
 if TYPE_CHECKING:
     from gaitwright.learn.trainer import Outcome
@@ -30,4 +31,4 @@ def make_demo(folder: Path, **training: Any) -> tuple[Outcome, dict[str, Path]]:
     panels = {"Reference": reference, "Learned under physics": in_step(learned, reference)}
     film = side_by_side(rig, panels, seconds=_FILMED_CYCLES * reference.seconds)
     write_file(files["film"], film)
-    return outcome, files
+    return outcome, files | {"report": files["run"] / PAGE_FILE}

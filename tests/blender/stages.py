@@ -227,7 +227,6 @@ def training_survives_undo_reopening_and_disabling():
 
 def open_report():
     stored = Path(rig().gaitwright.folder) / "report.html"
-    stored.write_text("<h1>It walks ✓</h1>", "utf-8")
     with mock.patch("webbrowser.open", return_value=True) as browser:
         ops.open_report()
         page = finish("report")

@@ -13,10 +13,11 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.errors import OutputError
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# The wheel carries rigs/ and motions/ inside the package; a checkout has them at its root.
+# The wheel carries these inside the package; a checkout has them at its root.
 _BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
 BUNDLED_RIGS = _BUNDLED / "rigs"
 BUNDLED_STYLES = _BUNDLED / "motions"
+BUNDLED_BASES = _BUNDLED / "bases"
 
 MAX_UNPACKED_BYTES = 1 << 30
 

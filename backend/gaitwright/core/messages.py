@@ -9,7 +9,7 @@ from msgspec import Meta, Raw, Struct
 
 from gaitwright.core.motion import Motion
 
-# Raise the number with any change to these types, the requests or the types that they carry.
+# Raise the number when one of these types, a request or a type that they carry changes.
 PROTOCOL = b"gaitwright 1"
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 24816

@@ -28,12 +28,17 @@ def at_least(value: float, limit: float, unit: str, complaint: str) -> Finding:
     return Finding(value, unit, f"at least {limit:.3g}", bool(value >= limit), complaint)
 
 
+def passed(findings: Findings) -> bool:
+    return all(finding.ok for finding in findings.values())
+
+
 def to_report(findings: Findings) -> dict[str, Any]:
     misses = [finding for finding in findings.values() if not finding.ok]
     walks = findings["first_walk"].ok
     complaints = list(dict.fromkeys(finding.complaint for finding in misses))
     if not misses:
-        verdict = "Finished: it walks in style, follows commands and takes a shove."
+        does = "walks in style, follows commands" if "obedience.turn" in findings else "stands"
+        verdict = f"Finished: it {does} and takes a shove."
     elif not walks:
         verdict = f"Not there yet: it {findings['first_walk'].complaint}. Train it for longer."
     else:

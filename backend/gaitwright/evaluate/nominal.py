@@ -14,9 +14,10 @@ from gaitwright.core.rig import Rig
 from gaitwright.evaluate.findings import Finding, Findings, at_least, at_most
 from gaitwright.evaluate.randomised import ON_PACE, SEED, SETTLING_SECONDS
 from gaitwright.evaluate.stage import Stage, Take
-from gaitwright.evaluate.style import LIVELINESS_UNITS, liveliness, style_errors
+from gaitwright.evaluate.style import style_errors
 from gaitwright.motion import signals
 from gaitwright.motion.footsteps import LEAST_DRAG_FRAMES
+from gaitwright.motion.liveliness import LIVELINESS_UNITS, leeway, liveliness
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
 from gaitwright.task.travel import travelling, twists
@@ -26,26 +27,29 @@ _SECONDS = 10
 _NUDGE = 0.01  # radians on the starting pose, or all episodes would be the same
 _SETTLED = slice(SETTLING_SECONDS * FPS, None)
 _JITTER_HERTZ = 8
-_LEEWAY = {"deg": 2.0, "mm": 5.0, "ms": 40.0}
 
 
-def nominal_findings(rig: Rig, controller: Controller, references: list[Motion]) -> Findings:
+def nominal_findings(
+    rig: Rig, controller: Controller, references: list[Motion], *, brief: bool = False
+) -> Findings:
+    """If `brief`, with only one episode of the first walk, and no other commands."""
     figure = rig_figure(rig)
     own = np.array(controller.own_command)
-    (backward, _), _, (_, turn) = rig.command_range
+    (backward, _), _, (_, turn) = controller.command_range.tolist()
     elsewhere = {"half_speed": own / 2, "turning": [*own[:2], turn], "backward": [backward, 0, 0]}
-    commands = np.array([*[own] * _EPISODES, *elsewhere.values(), np.zeros(3)])
+    episodes, elsewhere = (1, {}) if brief else (_EPISODES, elsewhere)
+    commands = np.array([*[own] * episodes, *elsewhere.values(), np.zeros(3)])
     stage = Stage(rig, controller, len(commands))
     random = torch.Generator().manual_seed(SEED)
     nudges = torch.randn(len(commands), len(figure.stance), generator=random)
-    nudges[0] = 0  # the episode that is measured is the one that a rollout gives
+    nudges[[0, -1]] = 0  # the episodes that are measured are those that a rollout gives
     stage.stand_up(_NUDGE * nudges)
     take = stage.play(torch.tensor(commands).expand(_SECONDS * FPS, -1, -1))
     settled = [take.motion(i)[_SETTLED] if up else None for i, up in enumerate(take.upright[-1])]
 
-    walking = sum(_walks(walk, own, figure) for walk in settled[:_EPISODES] if walk is not None)
+    walking = sum(_walks(walk, own, figure) for walk in settled[:episodes] if walk is not None)
     findings = {
-        "first_walk": at_least(100 * walking / _EPISODES, 90, "%", "falls or loses the pace"),
+        "first_walk": at_least(100 * walking / episodes, 90, "%", "falls or loses the pace"),
         "own_speed": Finding(float(np.linalg.norm(own)), "m/s"),
         **_footwork(settled[0], _meant_drags(take, controller, figure), figure),
         **_standing(settled[-1], figure),
@@ -56,7 +60,7 @@ def nominal_findings(rig: Rig, controller: Controller, references: list[Motion])
             findings |= _style(settled[0], whole, travels)
             wanted = liveliness(whole, figure, controller.cycle_frames(own), travels)
             for name, episode in zip(
-                ("liveliness", *elsewhere), (0, *range(_EPISODES, len(commands) - 1)), strict=True
+                ("liveliness", *elsewhere), (0, *range(episodes, len(commands) - 1)), strict=True
             ):
                 cycle = controller.cycle_frames(commands[episode])
                 for part, finding in _liveliness(settled[episode], wanted, figure, cycle).items():
@@ -142,14 +146,14 @@ def _liveliness(
     findings = {}
     for part, target in wanted.items():
         unit, value = LIVELINESS_UNITS.get(part, "deg"), got.get(part)
-        leeway = max(0.2 * abs(target), _LEEWAY[unit] * (figure.scale if unit == "mm" else 1))
+        allowed = leeway(part, target, figure)
         amount = "less" if value is None or abs(value) < abs(target) else "more"
         what = part.replace("_", " ") + (" movement" if unit == "deg" else "")
         findings[part] = Finding(
             value,
             unit,
-            limit=f"within {leeway:.3g}",
-            ok=value is not None and abs(value - target) <= leeway,
+            limit=f"within {allowed:.3g}",
+            ok=value is not None and abs(value - target) <= allowed,
             complaint=f"has {amount} {what} than the clip",
             reference=target,
         )

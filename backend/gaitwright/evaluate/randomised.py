@@ -1,5 +1,7 @@
 """Survival and obedience under random physics, commands and pushes."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,46 +12,61 @@ from gaitwright.core.rig import Rig
 from gaitwright.evaluate.findings import Finding, Findings, at_least, at_most
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.rigging.model import rig_figure
+from gaitwright.sim.batch import Physics
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller
 from gaitwright.task.travel import twists
 
 EPISODE_SECONDS = 20
 SETTLING_SECONDS = 2  # after a change of command
+MOST_SPEED_ERROR = 0.08  # m/s
 ON_PACE = 0.15  # m/s
 SEED = 2**31  # training seeds stay below this
 
 
-def randomised_findings(rig: Rig, controller: Controller, episodes: int) -> Findings:
-    """The same episodes run twice: with their pushes, and without."""
+def randomised_findings(
+    rig: Rig,
+    controller: Controller,
+    episodes: int,
+    trial_seed: int | None = None,
+    meanwhile: Callable[[], None] | None = None,
+) -> Findings:
+    """The same episodes run twice: with their pushes, and without.
+
+    With a `trial_seed` they are other episodes, in the quick physics of training.
+    """
     scale = rig_figure(rig).scale
     conditions = Conditions()
-    random = torch.Generator().manual_seed(SEED)
+    random = torch.Generator().manual_seed(SEED if trial_seed is None else trial_seed)
     frames, hold = EPISODE_SECONDS * FPS, round(conditions.command_seconds * FPS)
     physics = conditions.draw_physics(episodes, random)
     commands = conditions.draw_commands(controller.command_range, frames // hold * episodes, random)
     commands = commands.unflatten(0, (-1, episodes))
-    pushes = torch.zeros(frames, episodes, 6)
+    pushes = torch.zeros(frames, 2 * episodes, 6)
     interval = round(conditions.push_seconds * FPS)
     for frame in range(interval, frames, interval):
-        pushes[frame] = conditions.draw_pushes(episodes, scale, random)
-    pushed, calm = (
-        Stage(rig, controller, episodes, physics).play(commands.repeat_interleave(hold, 0), each)
-        for each in (pushes, None)
-    )
+        pushes[frame, episodes:] = conditions.draw_pushes(episodes, scale, random)
+    twice = Physics(*(each.repeat(2) for each in vars(physics).values() if each is not None))
+    stage = Stage(rig, controller, 2 * episodes, twice, quick=trial_seed is not None)
+    velocities = commands.repeat_interleave(hold, 0).repeat(1, 2, 1)
+    take = stage.play(velocities, pushes, meanwhile=meanwhile)
+    calm, pushed = take.upright[-1].reshape(2, episodes)
 
-    errors = _velocity_errors(calm, commands.numpy(), controller)
+    errors = _velocity_errors(take, commands.numpy(), controller)
     counted = errors[commands.numpy().any(axis=-1) & np.isfinite(errors).all(axis=-1)]
     forward, sideways, turn = counted.mean(axis=0).tolist() if len(counted) else [None] * 3
     on_pace = np.linalg.norm(errors[..., :2], axis=-1).mean(axis=0) <= ON_PACE * scale
-    return {
-        "survival": at_least(_percent(pushed.upright[-1]), 95, "%", "can be pushed over"),
-        "survival_without_pushes": at_least(
-            _percent(calm.upright[-1]), 99, "%", "sometimes falls by itself"
-        ),
+    findings = {
+        "survival": at_least(_percent(pushed), 95, "%", "can be pushed over"),
+        "survival_without_pushes": at_least(_percent(calm), 99, "%", "sometimes falls by itself"),
         "upright_and_on_pace": Finding(_percent(on_pace), "%"),
-        "obedience.forward": at_most(forward, 0.08 * scale, "m/s", "misses the speed asked for"),
-        "obedience.sideways": at_most(sideways, 0.08 * scale, "m/s", "strays sideways"),
+    }
+    if not controller.command_range.any():  # it only stands
+        return findings
+    most = MOST_SPEED_ERROR * scale
+    return findings | {
+        "obedience.forward": at_most(forward, most, "m/s", "misses the speed asked for"),
+        "obedience.sideways": at_most(sideways, most, "m/s", "strays sideways"),
         "obedience.turn": at_most(turn, 0.06, "rad/s", "does not turn as asked"),
     }
 

@@ -1,6 +1,7 @@
 """Characters under a controller in validation physics: 2 ms steps, all shells colliding."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,11 +14,12 @@ from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Physics, Simulations
-from gaitwright.sim.scene import validation_model
+from gaitwright.sim.scene import FOOT_LOADS, training_model, validation_model
 from gaitwright.task import senses
 from gaitwright.task.controller import COMMAND_WIDTH, Controller
 
 _model = functools.lru_cache(maxsize=2)(validation_model)
+_quick_model = functools.lru_cache(maxsize=2)(training_model)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +43,35 @@ class Take:
 
 
 class Stage:
-    """`count` characters, standing at the origin to begin with."""
+    """`count` characters, standing at the origin to begin with.
+
+    A `quick` stage has the physics of training instead, and records no contacts or loads.
+    """
 
     def __init__(
-        self, rig: Rig, controller: Controller, count: int = 1, physics: Physics | None = None
+        self,
+        rig: Rig,
+        controller: Controller,
+        count: int = 1,
+        physics: Physics | None = None,
+        *,
+        quick: bool = False,
     ) -> None:
         self.controller = controller
         self._figure = rig_figure(rig)
-        self._sims = Simulations(_model(rig), count, physics)
+        self._recorded = () if quick else ("actuator_force", "sensordata")
+        self._sims = Simulations((_quick_model if quick else _model)(rig), count, physics)
+        self.press = self._sims.press
         self.stand_up()
 
+    @torch.inference_mode()
     def stand_up(self, nudges: Tensor | float = 0.0) -> None:
         """Stand where they are, facing as they do; `nudges` (N, J) are added to the joints."""
         sims, count = self._sims, len(self._sims.qpos)
         heading = senses.sense(sims.qpos, sims.qvel)[1].numpy()
         self._state = self.controller.initial_state(count)
         cue = self.controller.cue(self._state)
-        qpos, qvel = senses.pose(cue.sensors, cue.height[:, 0])
+        qpos, qvel = senses.pose(cue.sensors)
         qpos[:, :2] = sims.qpos[:, :2]
         facing = quaternions.multiply(quaternions.from_yaw(heading), qpos[:, 3:7].numpy())
         qpos[:, 3:7] = torch.from_numpy(facing)
@@ -65,11 +79,19 @@ class Stage:
         sims.reset(torch.arange(count), qpos, qvel)
         self.upright = torch.ones(count, dtype=torch.bool)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def play(
-        self, velocities: Tensor, pushes: Tensor | None = None, *, freeze_fallen: bool = True
+        self,
+        velocities: Tensor,
+        pushes: Tensor | None = None,
+        *,
+        freeze_fallen: bool = True,
+        meanwhile: Callable[[], None] | None = None,
     ) -> Take:
-        """Go on for T frames of (T, N, 3) commands and (T, N, 6) changes of root velocity."""
+        """Go on for T frames of (T, N, 3) commands and (T, N, 6) changes of root velocity.
+
+        `meanwhile` is called every frame, and cancels by raising.
+        """
         sims, (frames, count, _) = self._sims, velocities.shape
         commands = torch.nn.functional.pad(velocities.float(), (0, COMMAND_WIDTH - 3))
         qpos = np.empty((frames, *sims.qpos.shape))
@@ -79,6 +101,8 @@ class Stage:
         phases = np.zeros((frames, count), dtype=np.float32)
         sensors, _ = senses.sense(sims.qpos, sims.qvel)
         for frame in range(frames):
+            if meanwhile:
+                meanwhile()
             qpos[frame] = sims.qpos.numpy()
             phases[frame] = self._state.phase[:, 0].numpy()
             live = self.upright.nonzero()[:, 0] if freeze_fallen else torch.arange(count)
@@ -88,14 +112,14 @@ class Stage:
             targets, self._state = self.controller(sensors, commands[frame], self._state)
             if pushes is not None:
                 sims.qvel[:, :6] += pushes[frame]
-            records = sims.step(targets, live, ("actuator_force", "sensordata"))
-            rows, readings = live.numpy(), records["sensordata"]
-            torques[frame, rows] = np.abs(records["actuator_force"]).max(axis=1)
-            forces[frame, rows] = np.abs(readings[..., [2, 5]]).max(axis=1)
-            touches[frame, rows] = readings[:, :3, 6:].max(axis=1)
+            if records := sims.step(targets, live, self._recorded):
+                rows, readings = live.numpy(), records["sensordata"]
+                torques[frame, rows] = np.abs(records["actuator_force"]).max(axis=1)
+                forces[frame, rows] = np.abs(readings[..., FOOT_LOADS]).max(axis=1)
+                touches[frame, rows] = readings[:, :3, 6:].max(axis=1)
             sensors, _ = senses.sense(sims.qpos, sims.qvel)
-            self.upright &= ~senses.has_fallen(sensors, sims.qpos[:, 2], self._figure.stance_height)
-            self.upright &= ~sims.exploded
+            fallen = senses.has_fallen(sensors, self._figure.stance_height) | sims.exploded
+            self.upright = self.upright & ~fallen
             upright[frame] = self.upright.numpy()
         scraping = touches[..., 2] > touches[..., :2].sum(axis=-1)
         return Take(

@@ -1,5 +1,6 @@
 """Judge a controller: is this a finished gait?"""
 
+from collections.abc import Callable
 from typing import Any
 
 from gaitwright.core.motion import Motion
@@ -13,8 +14,12 @@ EPISODES = 100
 
 
 def validate(
-    rig: Rig, controller: Controller, references: list[Motion], episodes: int = EPISODES
+    rig: Rig,
+    controller: Controller,
+    references: list[Motion],
+    episodes: int = EPISODES,
+    meanwhile: Callable[[], None] | None = None,
 ) -> dict[str, Any]:
-    findings = randomised_findings(rig, controller, episodes)
+    findings = randomised_findings(rig, controller, episodes, meanwhile=meanwhile)
     findings |= nominal_findings(rig, controller, references)
     return {**to_report(findings), "episodes": episodes}

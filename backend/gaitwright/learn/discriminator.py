@@ -1,46 +1,81 @@
-"""The adversarial motion prior (Peng et al. 2021): least squares, with a gradient penalty."""
+"""The adversarial motion prior (Peng et al. 2021), by least squares or by cross-entropy."""
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from gaitwright.learn.precision import quick_maths
 from gaitwright.learn.recipe import StyleSettings
-from gaitwright.task.networks import Normaliser, perceptron
+from gaitwright.task.networks import Activation, Normaliser, perceptron
 
 
-def style_reward(score: Tensor) -> Tensor:
-    """1 for a step that scores like the reference (+1), 0 for one plainly learned (-1)."""
-    return (1 - 0.25 * (score - 1) ** 2).clamp(min=0)
+class Replay:
+    """The latest `size` rows that it was given."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self.rows: Tensor | None = None
+
+    def add(self, rows: Tensor) -> Tensor:
+        """All that it now holds, and never less than the new rows."""
+        kept = rows if self.rows is None else torch.cat([self.rows, rows])
+        kept = kept[-max(self._size, len(rows)) :]
+        self.rows = kept if self._size else None
+        return kept
 
 
 class Discriminator(nn.Module):
     """Learns to tell the character's steps from the reference's."""
 
-    def __init__(self, features: int, settings: StyleSettings) -> None:
+    def __init__(self, features: int, settings: StyleSettings, activation: Activation) -> None:
         super().__init__()
         self._settings = settings
+        self.penalty = settings.gradient_penalty
         self.normaliser = Normaliser(features)
-        self.network = perceptron([features, *settings.hidden, 1], last_gain=0.1)
+        # The penalty needs a second derivative, which torch lacks for hardswish's kernel.
+        activation = "relu" if activation == "hardswish" else activation
+        self.network = perceptron([features, *settings.hidden, 1], activation, 0.1)
         self._optimiser = torch.optim.Adam(self.parameters(), settings.rate, fused=True)
+        self._replay = Replay(settings.replay)
 
     @torch.no_grad()
     def reward(self, looks: Tensor) -> Tensor:
+        """0 for a step that is plainly learned, rising with its likeness to the reference."""
         with quick_maths():
-            return style_reward(self.network(self.normaliser(looks))[..., 0].float())
+            scores = self.network(self.normaliser(looks))[..., 0].float()
+        if self._settings.loss == "cross_entropy":
+            return functional.softplus(scores)  # -log(1 - D)
+        return (1 - 0.25 * (scores - 1) ** 2).clamp(min=0)
 
     def loss(self, learned: Tensor, reference: Tensor) -> Tensor:
         """For (N, features) normalised steps of each kind."""
         reference = reference.detach().requires_grad_()
-        scores = self.network(reference)
-        (slope,) = torch.autograd.grad(scores.sum(), reference, create_graph=True)
-        mistakes = (scores - 1).square().mean() + (self.network(learned) + 1).square().mean()
-        return mistakes + self._settings.gradient_penalty * slope.square().sum(dim=1).mean()
+        real, fake = self.network(reference), self.network(learned)
+        (slope,) = torch.autograd.grad(real.sum(), reference, create_graph=True)
+        if self._settings.loss == "cross_entropy":
+            mistakes = functional.softplus(-real).mean() + functional.softplus(fake).mean()
+        else:
+            mistakes = (real - 1).square().mean() + (fake + 1).square().mean()
+        return mistakes + self.penalty * slope.square().sum(dim=1).mean()
 
-    def learn(self, looks: Tensor, ideal_looks: Tensor, *, random: torch.Generator) -> None:
-        for _ in range(self._settings.updates):
-            rows = torch.randint(len(looks), (self._settings.batch,), generator=random)
-            learned, reference = looks[rows], ideal_looks[rows]
+    def learn(
+        self, looks: Tensor, ideal_looks: Tensor, policy_updates: int, random: torch.Generator
+    ) -> None:
+        """Its share of an iteration in which the policy was updated this many times."""
+        sources = self._replay.add(looks), ideal_looks
+        for _ in range(max(policy_updates // self._settings.policy_updates, 1)):
+            learned, reference = (
+                rows[torch.randint(len(rows), (self._settings.batch,), generator=random)]
+                for rows in sources
+            )
             self.normaliser.update(torch.cat([learned, reference]))
             self._optimiser.zero_grad()
             self.loss(self.normaliser(learned), self.normaliser(reference)).backward()
             self._optimiser.step()
+
+    def relent(self) -> None:
+        """Make one that always wins less sure, so that its reward has a slope again."""
+        self.penalty = max(2 * self.penalty, 1.0)
+        with torch.no_grad():
+            for parameter in self.network[-1].parameters():
+                parameter.mul_(0.1)

@@ -1,25 +1,37 @@
 """One iteration of AMP: practise, let the discriminator judge, and improve both."""
 
+import copy
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from gaitwright.core.figure import Figure
 from gaitwright.core.files import pack_arrays, unpack_arrays
-from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
+from gaitwright.learn.autoencoder import reference_codes
 from gaitwright.learn.discriminator import Discriminator
 from gaitwright.learn.ppo import Experience, Mirrors, Ppo
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import cores
-from gaitwright.task.controller import Controller
-from gaitwright.task.environment import SECRETS_MIRROR, Environment, Step
-from gaitwright.task.guide_builder import build_guide, own_command
+from gaitwright.task import senses, upgrade
+from gaitwright.task.controller import Controller, Design
+from gaitwright.task.environment import SECRETS_MIRROR, Environment
+from gaitwright.task.guide import Guide
+from gaitwright.task.guide_builder import Material, build_guide
+from gaitwright.task.looks import LOOKS
 from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import Normaliser
+from gaitwright.task.references import References
+from gaitwright.task.rewards import most_reward
+from gaitwright.task.views import guided_mirrors
 
+FORMAT_VERSION = 2
+_ENVIRONMENTS = 2  # so that one's Python runs beside the other's physics
 _NORMALISER_STRIDE = 8  # neighbouring steps tell it nothing new
 
 
@@ -28,107 +40,183 @@ class Lesson:
     """How one iteration's practice went."""
 
     samples: int
-    task_reward: float  # mean a step, 0..1
+    task_reward: float  # mean a step, as a share of the most
     style_reward: float
     falls_per_second: float  # of one character
-    strictness: float  # rewards compare between iterations once this has reached 1
+    exploded: float  # share of the steps
+    pace: float  # share of the commanded travel that was made; 1 if none was asked for
+    noise: float  # radians of exploration
 
 
-def balancing_joints(figure: Figure) -> list[int]:
-    """Legs and spine. Arms and head follow the guide alone: exploring them only adds noise."""
+class _Practice(NamedTuple):
+    """T steps of N characters; what they see has one step more."""
+
+    seen: Tensor
+    secrets: Tensor
+    observations: Tensor  # `seen`, normalised
+    means: Tensor
+    actions: Tensor
+    rewards: Tensor
+    style_rewards: Tensor
+    fell: Tensor
+    exploded: Tensor
+    travel: Tensor  # (T, N, 2) along the command, and commanded; both times its speed
+    looks: Tensor
+    ideal_looks: Tensor  # of the last step alone
+
+
+def moved_joints(figure: Figure, design: Design) -> list[int]:
+    """With a guide, legs and spine: exploring arms and head would only add noise."""
+    if not design.guided:
+        return list(range(len(figure.joint_names)))
     ends = [*figure.feet, figure.parts.get("chest", 0)]
     return sorted({joint for body in ends for joint in figure.chain(body)})
 
 
-def new_controller(motions: list[Motion], rig: Rig, recipe: Recipe) -> Controller:
+def new_controller(
+    material: Material, rig: Rig, design: Design, guide: Guide | None = None
+) -> Controller:
+    # Without a guide there are no steps to borrow, so a standing clip teaches only standing.
+    commands = rig.command_range * (material.steps or design.guided)
     return Controller(
-        build_guide(motions, rig),
-        recipe.ppo.actor_hidden,
-        joints=torch.tensor(balancing_joints(rig_figure(rig))),
-        action_scale=torch.tensor(recipe.ppo.action_scale),
-        command_range=torch.tensor(rig.command_range).float(),
-        own_velocity=torch.tensor(own_command(motions, rig)).float(),
+        guide or build_guide(material, rig),
+        design,
+        joints=torch.tensor(moved_joints(rig_figure(rig), design)),
+        command_range=torch.tensor(commands).float(),
+        own_velocity=torch.tensor(material.own_velocity).float(),
     )
+
+
+def _tamed(values: Tensor) -> Tensor:
+    """Without the wild values of a simulation that is about to blow up."""
+    return values.nan_to_num().clamp_(-100, 100)
 
 
 class Learner(nn.Module):
     experience: Tensor  # () samples so far, with those of a run that it trains on from
 
-    def __init__(self, motions: list[Motion], rig: Rig, recipe: Recipe, seed: int) -> None:
+    def __init__(
+        self, material: Material, rig: Rig, recipe: Recipe, seed: int, guide: Guide | None = None
+    ) -> None:
         super().__init__()
         torch.set_num_threads(min(max(cores() // 2, 1), 4))  # actor and critic learn side by side
         torch.manual_seed(seed)
-        self._recipe = recipe
+        self.recipe, design, task = recipe, recipe.controller, recipe.task
+        self.halvings = 0  # of the physics step, where it would explode otherwise
         self._random = torch.Generator().manual_seed(seed)
-        self.controller = controller = new_controller(motions, rig, recipe)
-        self._environment = Environment(
-            rig, controller, recipe.task, recipe.ppo.simulations, self._random
-        )
+        self.controller = controller = new_controller(material, rig, design, guide)
+        references = References(material, rig, task.references) if task.references else None
+        if references and recipe.autoencoder:
+            references.codes = reference_codes(references, recipe.autoencoder)
+        count, threads = recipe.ppo.simulations // _ENVIRONMENTS, max(cores() - 1, 1)
+        self._environments = [
+            Environment(rig, controller, task, references, count, int(own_seed), threads)
+            for own_seed in torch.randint(2**31, (_ENVIRONMENTS,), generator=self._random)
+        ]
         self.register_buffer("experience", torch.tensor(0))
         self._mirrors = None
-        if joints := Mirror.of_joints(rig_figure(rig), controller.joints.tolist()):
-            observation, action = controller.mirrors(joints)
-            self._mirrors = Mirrors(observation, SECRETS_MIRROR, action)
-        look = self._environment.step(torch.zeros(recipe.ppo.simulations, controller.actions)).look
-        seen, secrets = (view.shape[1] for view in self._environment.observe())
+        joints = Mirror.of_joints(rig_figure(rig), controller.joints.tolist())
+        if joints and recipe.ppo.symmetric and design.view == "guided" and design.guided:
+            observation, action = guided_mirrors(joints)
+            self._mirrors = None if references else Mirrors(observation, SECRETS_MIRROR, action)
+        step = self._environments[0].step(torch.zeros(count, controller.actions))
+        seen, secrets = (view.shape[1] for view in self._environments[0].observe())
         self.secrets_normaliser = Normaliser(secrets)
         self.ppo = Ppo(
-            controller.actor, controller.actions, seen + secrets, recipe.ppo, self._mirrors
+            copy.deepcopy(controller.actor),
+            controller.actions,
+            seen + secrets,
+            design.activation,
+            recipe.ppo,
+            self._mirrors,
         )
-        self.discriminator = Discriminator(look.shape[1], recipe.style)
+        features = LOOKS[task.look](*step.frames).shape[1]
+        self.discriminator = Discriminator(features, recipe.style, design.activation)
 
     def to_bytes(self) -> bytes:
-        return pack_arrays({name: value.numpy() for name, value in self._learned().items()})
+        # Whoever trains on from here starts with the steadier actor.
+        learned = self._learned() | self.controller.actor.state_dict(prefix="ppo.actor.")
+        arrays = {name: value.numpy() for name, value in learned.items()}
+        return pack_arrays({"format_version": FORMAT_VERSION, **arrays})
 
     def inherit(self, content: bytes) -> None:
         """Take over what another learner knew. Raises ValueError if that does not fit."""
-        arrays = unpack_arrays(content)
-        for name, value in self._learned().items():
-            if name not in arrays or arrays[name].shape != value.shape:
-                raise ValueError("its networks have another shape")
-            value.copy_(torch.from_numpy(arrays[name]))
+        tensors = {name: torch.tensor(value) for name, value in unpack_arrays(content).items()}
+        try:
+            if "format_version" not in tensors:
+                tensors = upgrade.learner_from_1(tensors)
+            pairs = [(value, tensors[name]) for name, value in self._learned().items()]
+        except KeyError as error:
+            raise ValueError("its networks have other layers") from error
+        if any(own.shape != stored.shape for own, stored in pairs):
+            raise ValueError("its networks have another shape")
+        for own, stored in pairs:
+            own.copy_(stored)
+        self._follow_the_actor(0.0)
 
-    def iterate(self, patience: float) -> Lesson:
-        strictness = min(float(self.experience) / self._recipe.task.beginner_samples, 1.0)
-        with torch.no_grad():
-            seen, secrets, means, actions, steps = self._practise(strictness)
-            observations = self.controller.normaliser(seen)
-            critic_observations = torch.cat([observations, self.secrets_normaliser(secrets)], -1)
-            style = self.discriminator.reward(steps.look)
-            rewards = torch.lerp(steps.reward, style, self._recipe.style.weight)
-            rewards[steps.fell] = -self._recipe.task.fall_cost
+    def iterate(self, patience: float = 1.0) -> Lesson:
+        """`patience` caps the recipe's own, for when time runs out."""
+        recipe, samples = self.recipe, int(self.experience)
+        for environment in self._environments:
+            environment.mature(samples, self.halvings)
+        with ThreadPoolExecutor(min(_ENVIRONMENTS, cores())) as pool:
+            parts = list(pool.map(self._practise, self._environments))
+        done = _Practice(*(torch.cat(each, dim=1) for each in zip(*parts, strict=True)))
+        critic_observations = torch.cat(
+            [done.observations, self.secrets_normaliser(done.secrets)], dim=-1
+        )
+        rewards = torch.lerp(done.rewards, done.style_rewards, recipe.style.weight)
+        rewards[done.fell] = -recipe.task.fall_cost
         experience = Experience(
-            observations, critic_observations, means, actions, rewards, steps.fell
+            done.observations, critic_observations, done.means, done.actions, rewards, done.fell
         )
-        self.ppo.learn(experience, patience, self._random)
-        self.discriminator.learn(
-            steps.look.flatten(0, 1), steps.ideal_look.flatten(0, 1), random=self._random
-        )
-        self._update_normalisers(seen, secrets)
+        self.ppo.learn(experience, min(patience, recipe.ppo.patience.at(samples)), self._random)
+        self._follow_the_actor(recipe.ppo.averaging.at(samples))
+        looks, ideal_looks = done.looks.flatten(0, 1), done.ideal_looks.flatten(0, 1)
+        updates = recipe.ppo.epochs * recipe.ppo.minibatches
+        self.discriminator.learn(looks, ideal_looks, updates, self._random)
+        self._update_normalisers(done.seen, done.secrets)
         self.experience += rewards.numel()
+        made, commanded = done.travel.sum(dim=(0, 1)).tolist()
         return Lesson(
             samples=rewards.numel(),
-            task_reward=float(steps.reward.mean()),
-            style_reward=float(style.mean()),
-            falls_per_second=float(steps.fell.float().mean()) * FPS,
-            strictness=strictness,
+            task_reward=float(done.rewards.mean()) / most_reward(recipe.task.rewards, samples),
+            style_reward=float(done.style_rewards.mean()),
+            falls_per_second=float(done.fell.float().mean()) * FPS,
+            exploded=float(done.exploded.float().mean()),
+            pace=made / commanded if commanded else 1.0,
+            noise=float(self.ppo.log_noise.detach().exp().mean()) * recipe.controller.action_scale,
         )
 
-    def _practise(self, strictness: float) -> tuple[Tensor, Tensor, Tensor, Tensor, Step]:
-        environment = self._environment
-        views, choices, steps = [environment.observe()], [], []
-        for _ in range(self._recipe.ppo.steps):
-            mean, action = self.ppo.explore(self.controller.normaliser(views[-1][0]), self._random)
-            choices.append((mean, action))
-            steps.append(environment.step(action, strictness))
-            views.append(environment.observe())
-        seen, secrets = map(torch.stack, zip(*views, strict=True))
-        means, actions = map(torch.stack, zip(*choices, strict=True))
-        return seen, secrets, means, actions, Step(*map(torch.stack, zip(*steps, strict=True)))
+    @torch.no_grad()
+    def _practise(self, environment: Environment) -> _Practice:
+        look, normaliser = LOOKS[self.recipe.task.look], self.controller.normaliser
+        views, rows = [], []
+        for index in range(self.recipe.ppo.steps + 1):
+            seen, secrets = environment.observe()
+            views.append((seen, secrets, normaliser(seen)))
+            if index == self.recipe.ppo.steps:
+                break
+            mean, action = self.ppo.explore(views[-1][2], environment.random)
+            step = environment.step(action)
+            looks, asked = _tamed(look(*step.frames)), step.velocity[:, :2]
+            made = step.frames[0].sensors[:, senses.TWIST][:, :2]
+            travel = torch.stack([(made * asked).sum(dim=1), asked.square().sum(dim=1)], dim=1)
+            style = self.discriminator.reward(looks)
+            rows.append((mean, action, step.reward, style, step.fell, step.exploded, travel, looks))
+        columns = (*zip(*views, strict=True), *zip(*rows, strict=True), [look(*step.ideal_frames)])
+        return _Practice(*map(torch.stack, columns))
+
+    @torch.no_grad()
+    def _follow_the_actor(self, inertia: float) -> None:
+        """The controller's weights are a running mean, which evens out the jolts of learning."""
+        pairs = zip(self.controller.actor.parameters(), self.ppo.actor.parameters(), strict=True)
+        for mean, latest in pairs:
+            mean.lerp_(latest, 1 - inertia)
 
     def _update_normalisers(self, *views: Tensor) -> None:
         for index, normaliser in enumerate((self.controller.normaliser, self.secrets_normaliser)):
-            rows = views[index][::_NORMALISER_STRIDE].flatten(0, 1)
+            rows = _tamed(views[index][::_NORMALISER_STRIDE].flatten(0, 1))
             # Symmetric networks need symmetric scaling.
             both_ways = torch.cat([rows, self._mirrors[index](rows)]) if self._mirrors else rows
             normaliser.update(both_ways)

@@ -30,7 +30,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Optimiser:
-    """Muon for the hidden layers' weights, and Adam for all else.
+    """Muon for the hidden layers' weights, if asked for, and Adam for all else.
 
     With `mirrors` of the input and output, the weights are tied so that a mirrored input gives the
     mirrored output. What one leg learns the other then knows too, at no cost a sample.
@@ -42,15 +42,17 @@ class Optimiser:
         rate: float,
         mirrors: tuple[Mirror, Mirror] | None = None,
         others: Sequence[nn.Parameter] = (),
+        muon: bool = True,
     ) -> None:
         self.rate = rate
         layers = [layer for layer in network if isinstance(layer, nn.Linear)]
-        self._matrices = [layer.weight for layer in layers[:-1]]
-        rest = [*(layer.bias for layer in layers), layers[-1].weight, *others]
+        weights = [layer.weight for layer in layers]
+        self._matrices = weights[:-1] if muon else []
+        rest = [*(layer.bias for layer in layers), *weights[len(self._matrices) :], *others]
         self._parameters = [*self._matrices, *rest]
         self._adam = torch.optim.Adam(rest, rate, fused=True)
         # Padded to one shape, the matrices are made orthogonal in one batch.
-        shape = [max(matrix.shape[axis] for matrix in self._matrices) for axis in (0, 1)]
+        shape = [max(matrix.shape[axis] for matrix in weights[:-1]) for axis in (0, 1)]
         self._momentum = torch.zeros(len(self._matrices), *shape)
         self._ties = _tie(layers, *mirrors) if mirrors else []
 
@@ -62,7 +64,8 @@ class Optimiser:
         with torch.no_grad():
             for parameter, mirror in self._ties:
                 _symmetrise(parameter.grad, mirror)
-            nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True)
+            if not nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True).isfinite():
+                return  # one blown-up simulation must not ruin the network
             self._adam.param_groups[0]["lr"] = self.rate
             self._adam.step()
             self._momentum *= _MOMENTUM

@@ -10,7 +10,7 @@ from gaitwright.learn.optimiser import Optimiser
 from gaitwright.learn.precision import quick_maths
 from gaitwright.learn.recipe import PpoSettings
 from gaitwright.task.mirror import Mirror
-from gaitwright.task.networks import perceptron
+from gaitwright.task.networks import Activation, perceptron
 
 _RATE_RANGE = (1e-5, 1e-2)
 
@@ -49,6 +49,7 @@ class Ppo(nn.Module):
         actor: nn.Sequential,
         actions: int,
         critic_width: int,
+        activation: Activation,
         settings: PpoSettings,
         mirrors: Mirrors | None,
     ) -> None:
@@ -56,23 +57,30 @@ class Ppo(nn.Module):
         self._settings = settings
         self.actor = actor
         self.log_noise = nn.Parameter(torch.zeros(actions))
-        self.critic = perceptron([critic_width, *settings.critic_hidden, 1], last_gain=0.1)
+        self.critic = perceptron([critic_width, *settings.critic_hidden, 1], activation, 0.1)
         self._actor_optimiser = Optimiser(
             actor,
             settings.actor_rate,
             (mirrors.observation, mirrors.action) if mirrors else None,
             [self.log_noise],
+            settings.muon,
         )
         self._critic_optimiser = Optimiser(
             self.critic,
             settings.critic_rate,
             (mirrors.observation + mirrors.secrets, Mirror.of(1)) if mirrors else None,
+            muon=settings.muon,
         )
 
     def explore(self, observations: Tensor, random: torch.Generator) -> tuple[Tensor, Tensor]:
         """The mean action, and one drawn around it."""
         mean = self._mean(observations)
         return mean, mean + self.log_noise.exp() * torch.randn(mean.shape, generator=random)
+
+    def embolden(self) -> None:
+        """Explore more again, up to half as much again as at the start."""
+        with torch.no_grad():
+            self.log_noise.add_(0.4).clamp_(max=0.4)
 
     def learn(self, experience: Experience, patience: float, random: torch.Generator) -> None:
         """`patience` falls from 1 toward 0 as time runs out, and the steps shrink with it."""
@@ -112,6 +120,8 @@ class Ppo(nn.Module):
             loss = -torch.minimum(ratio * gain, clipped * gain).mean()
             optimiser.descend(loss - settings.entropy * patience * self.log_noise.sum())
 
+        if not settings.target_kl:
+            return
         shift = ((mean - means[rows]) / self.log_noise.exp()).detach()
         divergence = max(float(0.5 * shift.square().sum(dim=1).mean()), 1e-6)
         change = min(max((settings.target_kl * patience / divergence) ** 0.25, 0.6), 1.2)

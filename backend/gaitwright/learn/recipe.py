@@ -1,51 +1,80 @@
-"""All training settings. A preset is a value of `Recipe`."""
+"""All training settings. The defaults are our own recipe; presets are values of `Recipe`."""
 
 from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
-from gaitwright.core.errors import RunError
-from gaitwright.task.environment import TaskSettings
+from msgspec import Meta
+
+from gaitwright.task.controller import Design
+from gaitwright.task.schedule import Schedule
+from gaitwright.task.settings import TaskSettings
+
+# The bounds hold for recipe files.
+Count = Annotated[int, Meta(ge=1, le=1000)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Widths = Annotated[
+    tuple[Annotated[int, Meta(ge=2, le=4096, multiple_of=2)], ...], Meta(min_length=1)
+]
 
 
 @dataclass(frozen=True)
 class PpoSettings:
-    simulations: int = 2048
-    steps: int = 12  # collected from each simulation between updates
-    epochs: int = 3
-    minibatches: int = 8
-    actor_hidden: tuple[int, ...] = (128, 128, 128)
-    critic_hidden: tuple[int, ...] = (128, 128, 128)
-    discount: float = 0.975
-    trace_decay: float = 0.7  # lambda of generalised advantage estimation
-    clip: float = 0.3
-    actor_rate: float = 1e-3  # to begin with; it follows `target_kl`
-    critic_rate: float = 3e-3
-    target_kl: float = 0.1
-    entropy: float = 0.01
-    action_scale: float = 0.15  # radians per unit of action, and of exploration at the start
+    simulations: Annotated[int, Meta(ge=2, le=65536)] = 2048
+    steps: Count = 12  # collected from each simulation between updates
+    epochs: Count = 2
+    minibatches: Count = 8
+    critic_hidden: Widths = (128, 64, 64)
+    discount: Share = 0.975
+    trace_decay: Share = 0.7  # lambda of generalised advantage estimation
+    clip: Share = 0.3
+    actor_rate: Share = 1e-3
+    critic_rate: Share = 3e-3
+    target_kl: Share = 0.1  # the actor's rate follows it; at 0 the rate is fixed
+    entropy: Share = 0.01
+    patience: Schedule = Schedule(1.0, 0.25, 2_500_000, 6_000_000)  # scales those last three
+    # The share of its weights that the controller keeps each iteration; the rest is the actor's.
+    averaging: Schedule = Schedule(0.3, 0.9, 500_000, 2_500_000)
+    muon: bool = True  # for the hidden layers, instead of Adam
+    symmetric: bool = True  # tie left to right, with the guided view on a rig that allows it
 
 
 @dataclass(frozen=True)
 class StyleSettings:
-    weight: float = 0.15  # the style reward's share of the whole reward
-    hidden: tuple[int, ...] = (128, 64)
-    rate: float = 5e-4
-    batch: int = 512  # of each kind, learned and reference
-    updates: int = 1  # an iteration
-    gradient_penalty: float = 5.0
+    weight: Share = 0.15  # the style reward's share of the whole reward
+    loss: Literal["least_squares", "cross_entropy"] = "least_squares"
+    gradient_penalty: Annotated[float, Meta(ge=0)] = 5.0
+    hidden: Widths = (128, 64)
+    rate: Share = 5e-4
+    batch: Annotated[int, Meta(ge=1, le=65536)] = 512  # of each kind, learned and reference
+    policy_updates: Count = 16  # for each of its own
+    replay: Annotated[int, Meta(ge=0, le=2_000_000)] = (
+        0  # earlier steps that it keeps learning from
+    )
+
+
+@dataclass(frozen=True)
+class AutoencoderSettings:
+    reach: Count = 10  # frames back and ahead
+    layers: Count = 6  # of the encoder, and of the decoder
+    width: Annotated[int, Meta(ge=4, le=512, multiple_of=4)] = 32  # of the code
+    updates: Annotated[int, Meta(ge=1, le=100_000)] = 300
+    batch: Count = 16
+    rate: Share = 2e-3
 
 
 @dataclass(frozen=True)
 class Recipe:
-    minutes: float = 5.0
+    minutes: Annotated[float, Meta(gt=0, le=7 * 24 * 60)] = 5.0  # at most
+    base: bool = True  # start from the rig's base policy, if it has one that fits
+    resume_at: int = 4_500_000  # the samples at which schedules go on from a base or a run
+    coach: bool = True  # adjust the guide until the walk is as lively as the clip
+    stop_when_finished: bool = True
+    controller: Design = field(default_factory=Design)
     task: TaskSettings = field(default_factory=TaskSettings)
     ppo: PpoSettings = field(default_factory=PpoSettings)
     style: StyleSettings = field(default_factory=StyleSettings)
+    autoencoder: AutoencoderSettings | None = None  # its code of the reference goes to the critic
 
-
-RECIPES = {"default": Recipe()}
-
-
-def find_recipe(name: str) -> Recipe:
-    if name not in RECIPES:
-        raise RunError(f"There is no recipe {name!r}. Choose from: {', '.join(RECIPES)}.")
-    return RECIPES[name]
+    def __post_init__(self) -> None:
+        if self.autoencoder and not self.task.references:
+            raise ValueError("the autoencoder needs a mix of references")

@@ -1,34 +1,52 @@
-"""A training from start to end: time budget, progress, checkpoints and the best policy."""
+"""A training from start to end: it stops when the gait is finished, or the time is up."""
 
+import contextlib
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
-from gaitwright.core.errors import RunError
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
+from gaitwright.evaluate.findings import passed, to_report
+from gaitwright.evaluate.nominal import nominal_findings
 from gaitwright.evaluate.validation import validate
-from gaitwright.learn.learner import Learner, Lesson
+from gaitwright.learn.coach import Coach
+from gaitwright.learn.examiner import Examiner
+from gaitwright.learn.heritage import new_learner
+from gaitwright.learn.journal import Journal
+from gaitwright.learn.learner import Lesson
 from gaitwright.learn.recipe import Recipe
+from gaitwright.learn.watch import Watch
+from gaitwright.report import PAGE_FILE
+from gaitwright.report.page import report_page
 from gaitwright.task.controller import Controller
-from gaitwright.task.run import LEARNER, POLICY, REPORT, Run
+from gaitwright.task.guide_builder import Material
+from gaitwright.task.run import COACHING, LEARNER, POLICY, REPORT, Run
 
 CHECKPOINT_SECONDS = 10.0
 _RECENT = 12  # iterations over which the score is averaged
 _FALL_COST = 2.0  # seconds of reward
-_CHECK_EPISODES = 20
-_CHECK_SECONDS = 4.0  # of the budget are kept for the closing check
+# The score is noisy and later policies are better on the whole, so a near tie goes to them.
+_TIE = 0.95
+_REHEARSAL_SAMPLES = 350_000  # between rehearsals
+_REHEARSAL_FALLS = 0.12  # a second; with more, it is too early to polish
+_CLOSING_EPISODES = 20
+_CLOSING_SECONDS = 7.0  # of the budget are kept for the closing check and the report
+_REPORTING_SECONDS = 0.3  # between reports of progress during an exam
+_STOPPED = "Stopped early; the best policy so far is kept."
+_UNCONFIRMED = "It passed a short check as time ran out. Train on from this run to make sure."
 
 
 @dataclass(frozen=True)
 class Progress:
     seconds: float
-    seconds_left: float
+    seconds_left: float  # at most
     samples: int
-    samples_per_second: float
+    samples_per_second: float  # while it practises and learns
     score: float  # 0..1
     status: str  # in plain words
     controller: Controller  # as it is now; it goes on learning
@@ -41,96 +59,150 @@ class Outcome:
     seconds: float
     samples: int
     samples_per_second: float
+    finished: bool  # as `evaluate` would say
+    notes: list[str]  # troubles on the way
 
 
-def train(
-    motions: list[Motion],
-    rig: Rig,
-    folder: Path,
-    recipe: Recipe,
-    *,
-    seed: int,
-    start_from: Path | None,
-    started: float,
-    on_progress: Callable[[Progress], None] | None,
-    should_stop: Callable[[], bool] | None,
-) -> Outcome:
+class _Stopped(Exception):
+    pass
+
+
+class Training:
     """The budget counts from `started`, a reading of `time.monotonic`."""
-    learner = Learner(motions, rig, recipe, seed)
-    if start_from is not None:
-        _inherit(learner, Run.open(start_from), motions[0])
-    run = Run.create(folder, rig, motions, {"seed": seed, "recipe": asdict(recipe)})
-    keeper = _Keeper(run, learner)
-    budget = 60 * recipe.minutes
-    began = time.monotonic()
-    deadline = started + budget - min(_CHECK_SECONDS, budget / 10)
-    recent: deque[Lesson] = deque(maxlen=_RECENT)
-    samples, now, stopped = 0, began, False
-    while not stopped and (now < deadline or not samples):
-        time_left = (deadline - now) / max(deadline - began, 1e-6)
-        recent.append(learner.iterate(patience=min(max(2 * time_left, 0.1), 1.0)))
-        samples += recent[-1].samples
-        now = time.monotonic()
-        falls = fmean(lesson.falls_per_second for lesson in recent)
-        progress = Progress(
-            seconds=now - started,
-            seconds_left=max(started + budget - now, 0),
+
+    def __init__(
+        self,
+        motions: list[Motion],
+        rig: Rig,
+        folder: Path,
+        recipe: Recipe,
+        *,
+        seed: int,
+        start_from: Path | None,
+        started: float,
+        on_progress: Callable[[Progress], None] | None,
+        should_stop: Callable[[], bool] | None,
+    ) -> None:
+        material = Material.of(motions, rig)
+        self._learner, coaching = new_learner(material, rig, recipe, seed, start_from)
+        self._recipe, controller = self._learner.recipe, self._learner.controller
+        self._run = Run.create(folder, rig, motions, {"seed": seed, "recipe": asdict(self._recipe)})
+        self._coach = Coach(material.walks[0], rig, controller.guide, coaching)
+        self._examiner = Examiner(rig, controller, motions)
+        self._watch, self._journal = Watch(self._learner), Journal(self._run)
+        self._on_progress, self._should_stop = on_progress, should_stop
+        self._started, self._end = started, started + 60 * recipe.minutes
+        self._recent: deque[Lesson] = deque(maxlen=_RECENT)
+        self._progress = Progress(0, 0, 0, 0, 0, "", controller)
+        self._learning_seconds = self._best_score = self._checkpoint_due = 0.0
+        self._rehearsal_due = _REHEARSAL_SAMPLES // 3
+
+    def run(self) -> Outcome:
+        run, report, stopped = self._run, None, False
+        with contextlib.closing(self._journal):
+            try:
+                report = self._learn()
+            except _Stopped:
+                stopped = True
+            finally:
+                self._checkpoint(keep=report is not None)
+        finished, controller, notes = report is not None, run.controller(), self._watch.notes
+        if stopped:
+            findings = nominal_findings(run.rig, controller, run.motions, brief=True)
+            report = to_report(findings) | {"finished": False, "verdict": _STOPPED, "episodes": 0}
+        elif report is None:
+            report = validate(run.rig, controller, run.motions, _CLOSING_EPISODES)
+            if report["finished"]:
+                report |= {"finished": False, "verdict": _UNCONFIRMED}
+        if not stopped:
+            run.write_json(REPORT, report)
+        page = report_page(run.rig, controller, run.motions, report, self._journal.history, notes)
+        run.write(PAGE_FILE, page.encode())
+        seconds, last = time.monotonic() - self._started, self._progress
+        verdict = " ".join([report["verdict"], *([] if finished else notes)])
+        rate = last.samples_per_second
+        return Outcome(verdict, stopped, seconds, last.samples, rate, finished, notes)
+
+    def _learn(self) -> dict[str, Any] | None:
+        """The report of a finished gait, or None if the time ran out."""
+        began = time.monotonic()
+        deadline = self._end - min(_CLOSING_SECONDS, (self._end - self._started) / 8)
+        while True:
+            time_left = (deadline - time.monotonic()) / max(deadline - began, 1e-6)
+            self._iterate(patience=min(max(2 * time_left, 0.1), 1.0))
+            if time.monotonic() >= deadline:
+                return None
+            if self._progress.seconds >= self._checkpoint_due:
+                self._checkpoint()
+            ready = self._mean("falls_per_second") < _REHEARSAL_FALLS
+            if ready and self._progress.samples >= self._rehearsal_due:
+                self._rehearsal_due = self._progress.samples + _REHEARSAL_SAMPLES
+                if report := self._rehearse():
+                    return report
+
+    def _iterate(self, patience: float) -> None:
+        began = time.monotonic()
+        lesson = self._learner.iterate(patience)
+        self._learning_seconds += time.monotonic() - began
+        self._recent.append(lesson)
+        samples, falls = self._progress.samples + lesson.samples, self._mean("falls_per_second")
+        self._progress = replace(
+            self._progress,
             samples=samples,
-            samples_per_second=samples / (now - began),
-            score=fmean(lesson.task_reward for lesson in recent) / (1 + _FALL_COST * falls),
-            status=_status(falls),
-            controller=learner.controller,
+            samples_per_second=samples / self._learning_seconds,
+            score=self._mean("task_reward") / (1 + _FALL_COST * falls),
         )
-        if on_progress:
-            on_progress(progress)
-        stopped = bool(should_stop and should_stop())
-        # Early scores flatter: rewards are still lenient, and nobody has had time to fall.
-        settled = len(recent) == _RECENT and recent[0].strictness == 1
-        keeper.consider(progress, settled=settled, last=stopped or now >= deadline)
+        seconds = time.monotonic() - self._started
+        row = {"seconds": seconds, "samples": samples, "score": self._progress.score}
+        self._journal.record(asdict(lesson) | row)
+        self._watch.consider(lesson)
+        self._tell(_status(falls))
 
-    verdict = "Stopped early; the best policy so far is kept."
-    if not stopped:
-        report = validate(rig, run.controller(), motions, _CHECK_EPISODES)
-        run.write_json(REPORT, report)
-        verdict = report["verdict"]
-    seconds = time.monotonic() - started
-    return Outcome(verdict, stopped, seconds, samples, progress.samples_per_second)
+    def _rehearse(self) -> dict[str, Any] | None:
+        recipe = self._recipe
+        if not (recipe.coach or recipe.stop_when_finished):
+            return None
+        rehearsal = self._examiner.rehearse()
+        self._journal.record_rehearsal(rehearsal)
+        if recipe.stop_when_finished and passed(rehearsal):
+            self._checkpoint()
+            if report := self._examiner.examine(self._end, self._meanwhile):
+                return report
+        if recipe.coach:
+            self._coach.correct(rehearsal)
+        return None
 
+    def _meanwhile(self) -> None:
+        if time.monotonic() - self._started - self._progress.seconds > _REPORTING_SECONDS:
+            self._tell("Checking whether it is finished")
 
-class _Keeper:
-    """Writes checkpoints, and keeps the policy file at the best controller so far."""
+    def _tell(self, status: str) -> None:
+        now = time.monotonic()
+        times = now - self._started, max(self._end - now, 0)
+        self._progress = replace(
+            self._progress, seconds=times[0], seconds_left=times[1], status=status
+        )
+        if self._on_progress:
+            self._on_progress(self._progress)
+        if self._should_stop and self._should_stop():
+            raise _Stopped
 
-    # The score is noisy and later policies are better on the whole, so a near tie goes to them.
-    _TIE = 0.95
-
-    def __init__(self, run: Run, learner: Learner) -> None:
-        self._run, self._learner = run, learner
-        self._best_score = 0.0
-        self._history: list[dict[str, float]] = []
-        self._due = 0.0
-
-    def consider(self, progress: Progress, *, settled: bool, last: bool) -> None:
-        if progress.seconds < self._due and not last:
-            return
-        self._due = (progress.seconds // CHECKPOINT_SECONDS + 1) * CHECKPOINT_SECONDS
-        if progress.score >= self._TIE * self._best_score:
-            self._run.write(POLICY, progress.controller.to_bytes())
-            self._run.write(LEARNER, self._learner.to_bytes())
+    def _checkpoint(self, keep: bool = False) -> None:
+        """The policy file stays at the best controller so far, unless this one is to `keep`."""
+        progress, learner = self._progress, self._learner
+        self._checkpoint_due = progress.seconds + CHECKPOINT_SECONDS
+        if keep or progress.score >= _TIE * self._best_score:
+            self._run.write(POLICY, learner.controller.to_bytes())
+            self._run.write(LEARNER, learner.to_bytes())
+            self._run.write_json(COACHING, asdict(self._coach.coaching))
+            # Early scores flatter: the task is still easy, and nobody has had time to fall.
+            earlier = int(learner.experience) - sum(each.samples for each in self._recent)
+            settled = len(self._recent) == _RECENT and earlier >= self._recipe.task.settled_at
             self._best_score = max(self._best_score, progress.score * settled)
-        keys = ("seconds", "samples", "score")
-        self._history.append({key: getattr(progress, key) for key in keys})
-        self._run.write_json("progress.json", self._history)
+        self._journal.save()
 
-
-def _inherit(learner: Learner, earlier: Run, motion: Motion) -> None:
-    try:
-        if earlier.motions[0].joint_names != motion.joint_names:
-            raise ValueError("its rig has other joints")
-        learner.inherit(earlier.read(LEARNER))
-    except ValueError as error:
-        raise RunError(
-            f"Cannot train on from {earlier.folder}: {error}. Train from scratch instead."
-        ) from error
+    def _mean(self, name: str) -> float:
+        return fmean(getattr(lesson, name) for lesson in self._recent)
 
 
 def _status(falls_per_second: float) -> str:

@@ -8,6 +8,7 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import MotionError
 from gaitwright.core.figure import Figure
+from gaitwright.core.footwork import TOUCH_HEIGHT, foot_heights
 from gaitwright.core.motion import FPS, Motion, concatenate
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
@@ -21,6 +22,7 @@ STRAIGHT_TURN = 0.25  # radians a stride; less than this is taken out
 STRAIGHT_CRAB = 0.15  # radians between where it faces and where it goes; the same
 _PHASES = 16
 _SEAM_FRAMES = 4
+_CURVE_COST = 0.1  # radians of untypical pose that are better than a curved stride
 _LEVEL = np.array([1.0, 1.0, 0.0])
 
 
@@ -38,8 +40,9 @@ def best_cycle(motion: Motion, figure: Figure, *, rig: Rig | None = None) -> Mot
             "This motion has no whole stride, in which each foot lifts and lands once. "
             "Use a longer part of the clip, or a clip of a walk or run."
         )
-    start, end = _most_typical(motion, figure, strides)
-    dragged = drags(motion, figure.soles(*figure.play(motion)), figure.scale)[start:end]
+    soles = figure.soles(*figure.play(motion))
+    start, end = _most_typical(motion, figure, strides, foot_heights(soles))
+    dragged = drags(motion, soles, figure.scale)[start:end]
     loop = close(motion[start : end + 1], dragged, Solver(Anatomy(figure), rig))
     left = loop.contacts[:, 0]
     touchdown = int(np.argmax(left & ~np.roll(left, 1)))
@@ -50,6 +53,8 @@ def close(cycle: Motion, dragged: Array, solver: Solver) -> Motion:
     """A clean loop from a motion whose last frame is nearly its first again."""
     frames = len(cycle) - 1
     ramp = np.linspace(0, 1, frames + 1)[:, None]
+    # Both ends give way by half, so that no pose strays far from the take.
+    bend = cycle.joint_pos[-1] - cycle.joint_pos[0]
     angles = np.column_stack([quaternions.to_euler(cycle.root_quat)[:, :2], cycle.heading])
     mismatch = angles[-1] - angles[0]
     turn = mismatch[2] if abs(mismatch[2]) > STRAIGHT_TURN else 0.0
@@ -65,8 +70,8 @@ def close(cycle: Motion, dragged: Array, solver: Solver) -> Motion:
         Motion(
             cycle.joint_names,
             root_pos,
-            quaternions.from_euler(angles - ramp * mismatch),
-            cycle.joint_pos - ramp * (cycle.joint_pos[-1] - cycle.joint_pos[0]),
+            quaternions.from_euler(angles - (ramp - 0.5 * _LEVEL) * mismatch),
+            cycle.joint_pos - (ramp - 0.5) * bend,
             cycle.contacts,
         )[:frames]
     ]
@@ -112,7 +117,7 @@ def _strides(contacts: Array) -> Array:
     return strides[whole & (end - start >= shortest) & (end - start <= longest)]
 
 
-def _most_typical(motion: Motion, figure: Figure, strides: Array) -> tuple[int, int]:
+def _most_typical(motion: Motion, figure: Figure, strides: Array, lifts: Array) -> tuple[int, int]:
     start, end = strides.T
     heading, seconds = motion.heading, (end - start) / FPS
     summed = np.concatenate([[0], np.cumsum(heading)])
@@ -121,20 +126,36 @@ def _most_typical(motion: Motion, figure: Figure, strides: Array) -> tuple[int, 
     velocity = quaternions.rotate(quaternions.from_yaw(-facing), travel)[:, :2] / seconds[:, None]
     speed, turn = np.linalg.norm(velocity, axis=1), np.abs(heading[end] - heading[start])
 
+    travelling = speed >= np.quantile(speed, 0.9) / 3
     usable = speed >= 0.6 * np.quantile(speed, 0.8)
-    if (straight := usable & (turn <= STRAIGHT_TURN)).any():
-        usable = straight
 
     # A stride's character, whichever event it starts at: each channel's values in order of size.
     pose = np.column_stack([motion.joint_pos, quaternions.to_euler(motion.root_quat)[:, :2]])
     phases = start[:, None] + (end - start)[:, None] * np.arange(_PHASES) // _PHASES
-    shapes = np.sort(pose[phases], axis=1).reshape(len(strides), -1)
-    pace = np.column_stack([velocity / figure.leg_length, seconds])
+    shapes = np.sort(pose[phases], axis=1)
+    swings = shapes - shapes.mean(axis=1, keepdims=True)
+    swung = np.cumsum(lifts > TOUCH_HEIGHT * figure.scale, axis=0) / FPS
+    limp = np.diff(swung[end] - swung[start])
+    pace = np.column_stack([speed / figure.leg_length, seconds, 2 * limp])
 
-    def spread(values: Array) -> Array:
-        return np.sqrt(np.mean((values - np.median(values[usable], axis=0)) ** 2, axis=1))
+    def spread(values: Array, among: Array) -> Array:
+        rows = values.reshape(len(strides), -1)
+        return np.sqrt(np.mean((rows - np.median(rows[among], axis=0)) ** 2, axis=1))
 
-    seam = np.sqrt(np.mean((pose[end] - pose[start]) ** 2, axis=1))
-    cost = spread(shapes) + 0.3 * spread(pace) + 0.5 * seam + 0.1 * turn
+    cost = 0.3 * spread(shapes, travelling) + spread(swings, travelling)
+    cost += 0.6 * spread(pace, travelling) + 5 * _looping_error(pose, start, end)
+    cost += 0.1 * turn + _CURVE_COST * (turn > STRAIGHT_TURN)
     best = np.argmin(np.where(usable, cost, np.inf))
     return int(start[best]), int(end[best])
+
+
+def _looping_error(pose: Array, start: Array, end: Array) -> Array:
+    """(N,) radians by which each stride, closed and repeated, strays from the take around it."""
+    phases = np.arange(-_PHASES // 2, 3 * _PHASES // 2)
+
+    def at(steps: Array) -> Array:
+        frames = start[:, None] + (end - start)[:, None] * steps // _PHASES
+        return pose[frames.clip(0, len(pose) - 1)]
+
+    ramp = (phases % _PHASES / _PHASES - 0.5)[:, None] * (pose[end] - pose[start])[:, None]
+    return np.abs(at(phases % _PHASES) - ramp - at(phases)).mean(axis=(1, 2))

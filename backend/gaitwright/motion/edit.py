@@ -8,16 +8,20 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import MotionError
 from gaitwright.core.figure import Figure
+from gaitwright.core.footwork import foot_heights
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
-from gaitwright.motion.anatomy import Anatomy
+from gaitwright.motion.anatomy import UP, Anatomy
 from gaitwright.motion.footsteps import drags
 from gaitwright.motion.ik import Solver
+from gaitwright.motion.legs import place_feet
+from gaitwright.motion.liveliness import swing
 from gaitwright.motion.settle import at_origin, one_cycle_back, settle
 from gaitwright.rigging.model import rig_figure
 
 SPEED_RANGE = (0.25, 4.0)
+EXAGGERATION_RANGE = (0.5, 1.5)
 _REFLECT = np.array([1.0, -1.0, 1.0])
 
 
@@ -68,6 +72,40 @@ def retime(motion: Motion, rig: Rig, speed: float) -> Motion:
     rate = np.full(len(motion), float(speed))
     timed, dragged, _ = warped(motion, _drags(motion, figure), rate)
     return settle(timed, dragged, Solver(Anatomy(figure), rig))
+
+
+def exaggerate(motion: Motion, rig: Rig, factor: float) -> Motion:
+    """Every swing, sway and stride made `factor` times as large, at the same tempo."""
+    least, most = EXAGGERATION_RANGE
+    if not least <= factor <= most:
+        raise MotionError(f"Cannot exaggerate {factor:g} times. Choose from {least:g} to {most:g}.")
+    figure = rig_figure(rig)
+    figure.check(motion)
+    whole = replace(motion.tiled(3), loop=False) if motion.loop else motion
+    landings = np.flatnonzero(np.diff(whole.contacts[:, 0].astype(int)) == 1)
+    cycle = int(np.median(np.diff(landings))) if len(landings) > 1 else min(FPS, len(motion))
+
+    def larger(values: Array) -> Array:
+        return values + (factor - 1) * swing(values, cycle)
+
+    root_pos = np.column_stack([factor * whole.root_pos[:, :2], larger(whole.root_pos[:, 2:])])
+    angles = larger(np.unwrap(quaternions.to_euler(whole.root_quat), axis=0))
+    joint_pos = np.clip(larger(whole.joint_pos), *figure.joint_range.T)
+    bold = Motion(
+        whole.joint_names, root_pos, quaternions.from_euler(angles), joint_pos, whole.contacts
+    )
+    # Bolder legs would reach through the floor or stop short of it, so each foot's height is set.
+    pos, quat = figure.play(bold)
+    lifts = factor * foot_heights(figure.soles(*figure.play(whole)))
+    ankles = pos[:, figure.feet] + (lifts - foot_heights(figure.soles(pos, quat)))[..., None] * UP
+    sunk = np.maximum(pos[:, figure.feet, 2] - ankles[..., 2], 0).max(axis=1)
+    root_pos -= signals.envelope(sunk, 3.0)[:, None] * UP
+    legs = place_feet(figure, root_pos, bold.root_quat, joint_pos, ankles, quat[:, figure.feet])
+    bold = replace(bold, root_pos=root_pos, joint_pos=legs)
+    if motion.loop:
+        turn, offset = motion.cycle_travel()
+        bold = one_cycle_back(bold[len(motion) : 2 * len(motion)], turn, factor * offset)
+    return settle(bold, _drags(motion, figure), Solver(Anatomy(figure), rig))
 
 
 def warped(motion: Motion, dragged: Array, rate: Array) -> tuple[Motion, Array, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from gaitwright.core import footwork, quaternions
+from gaitwright.core import footwork
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import MotionError
 from gaitwright.core.figure import Figure
@@ -11,10 +11,10 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import ARM, LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.motion.carriage import carry, spared_load
-from gaitwright.motion.flight import GRAVITY
-from gaitwright.motion.footfalls import Footfalls, ankle_positions, plan_footfalls
+from gaitwright.motion.footfalls import ankle_positions, plan_footfalls
 from gaitwright.motion.gait import Gait
 from gaitwright.motion.legs import place_feet
+from gaitwright.motion.pressure import shift_to_balance
 from gaitwright.rigging.model import rig_figure
 from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
 
@@ -67,8 +67,9 @@ def _cycle(figure: Figure, gait: Gait) -> tuple[Motion, float]:
     pos, quat = figure.poses(root_pos, root_quat, angles)
     for index in range(_BALANCE_PASSES + _PLANTING_PASSES):
         if index < _BALANCE_PASSES:
-            shift = _shift_to_balance(figure, steps, pos, quat)
-            ceiling = root_pos[:, 2] + _headroom(figure, pos, ankles - shift[:, None])
+            pressure = steps.pressure - steps.travel[:, :2]
+            shift = shift_to_balance(figure, pos - steps.travel[:, None], quat, pressure, FPS)
+            ceiling = root_pos[:, 2] + headroom_of(figure, pos, ankles - shift[:, None])
             root_pos = root_pos + shift
             root_pos[:, 2] = bounce + (ceiling - bounce).min() - gait.crouch * figure.scale
         angles = place_feet(figure, root_pos, root_quat, angles, ankles, steps.foot_quat)
@@ -81,24 +82,7 @@ def _cycle(figure: Figure, gait: Gait) -> tuple[Motion, float]:
     return Motion(figure.joint_names, root_pos, root_quat, angles, steps.contacts, loop=True), miss
 
 
-def _shift_to_balance(figure: Figure, steps: Footfalls, pos: Array, quat: Array) -> Array:
-    """(T, 3) level shift of the body that brings its zero-moment point to the planned pressure.
-
-    The body answers like an inverted pendulum, whose periodic solution is one Fourier filter.
-    """
-    centres = pos + quaternions.rotate(quat, figure.mass_centres) - steps.travel[:, None]
-    acceleration = (np.roll(centres, 1, 0) - 2 * centres + np.roll(centres, -1, 0)) * FPS**2
-    force = figure.masses[:, None] * (acceleration + np.array([0.0, 0.0, GRAVITY]))
-    wanted = (steps.pressure - steps.travel[:, :2])[:, None]
-    moment = (centres[..., :2] - wanted) * force[..., 2:] - centres[..., 2:] * force[..., :2]
-    excess = moment.sum(axis=1) / (figure.masses.sum() * GRAVITY)
-    height = figure.centre_of_mass(pos, quat)[:, 2].mean()
-    rates = 2 * np.pi * np.fft.rfftfreq(len(pos), 1 / FPS)[:, None]
-    spectrum = np.fft.rfft(excess, axis=0) / (1 + height / GRAVITY * rates**2)
-    return np.pad(-np.fft.irfft(spectrum, len(pos), axis=0), ((0, 0), (0, 1)))
-
-
-def _headroom(figure: Figure, pos: Array, ankles: Array) -> Array:
+def headroom_of(figure: Figure, pos: Array, ankles: Array) -> Array:
     """(T,) how far the hips could rise with both legs still reaching their ankles."""
     legs = pos[:, [[figure.parts[f"{side}_{part}"] for part in LEG] for side in SIDES]]
     reach = _REACH * np.linalg.norm(np.diff(legs, axis=2), axis=-1).sum(axis=-1)

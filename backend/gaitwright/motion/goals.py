@@ -21,6 +21,8 @@ from gaitwright.motion.performance import Performance
 LEAST_KNEE_BEND = 0.25  # radians: a knee that locks straight pops
 MOST_TWIST = radians(25)  # of a trunk in one piece, away from where the legs face
 MOST_SHIFT = 0.12  # legs, of the hips for the sake of balance
+MOST_SWAY = 0.08  # legs, added to the hips' sway for the same
+_TIPPING_SLANT = 0.04  # radians of a leg from upright
 # Nobody walks on their heels, but some walk on tiptoe.
 FOOT_NOISE = footsteps.Noise(radians(6), radians(20), (radians(-45), radians(12)))
 
@@ -81,6 +83,7 @@ def plan(performance: Performance, contacts: Contacts, anatomy: Anatomy) -> Goal
 
     centre = performance.pos["pelvis"] * anatomy.leg + _follow(scaled, feet, anatomy)
     centre[:, :2] -= _imbalance(centre, trunk["pelvis"], feet, anatomy)
+    centre += _sway(centre, trunk["pelvis"], feet, left, anatomy)
     centre[:, 2] -= overreach(centre, trunk["pelvis"], feet, anatomy)
     return Goals({"hips": centre, **vectors}, feet)
 
@@ -153,6 +156,39 @@ def _imbalance(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Ar
 
     A big head that leans as far as the performer's would otherwise topple it.
     """
+    off = _off_the_feet(_weight(centre, pelvis, feet, anatomy), _sole_middles(feet), feet.planted)
+    return _capped(signals.gaussian(off, 35), MOST_SHIFT * anatomy.leg)
+
+
+def _sway(centre: Array, pelvis: Array, feet: Feet, left: Array, anatomy: Anatomy) -> Array:
+    """(T, 3) the sideways sway that the hips lack for the floor to push from under the feet.
+
+    A rig that is shorter or broader than the performer, at the same cadence, must sway more.
+    """
+    figure = anatomy.figure
+    half_width = np.ptp(feet.outline[..., 1], axis=1).mean() / 2
+    pressed = _sole_middles(feet)
+    ankle = set(figure.chain(figure.feet[0])) - set(figure.chain(figure.parts["left_shin"]))
+    if len(ankle) < 2:
+        # An ankle that cannot roll tips the sole, and the floor pushes on its lower edge.
+        slant = ((_hips(centre, pelvis, anatomy) - feet.pos) * left[:, None]).sum(axis=-1)
+        tipped = np.tanh(slant / (_TIPPING_SLANT * anatomy.leg))
+        pressed = pressed + (half_width * tipped)[..., None] * left[:, None]
+    time_constant = FPS * np.sqrt(figure.stance_height / GRAVITY)
+    weight = signals.gaussian(_weight(centre, pelvis, feet, anatomy), 2.5, keep_trend=True)
+    sway = np.zeros_like(centre)
+    for _ in range(3):
+        moved = weight + sway[:, :2]
+        padded = np.pad(moved, ((1, 1), (0, 0)), "reflect", reflect_type="odd")
+        pressure = moved - time_constant**2 * np.diff(padded, 2, axis=0)
+        off = (_off_the_feet(pressure, pressed, feet.planted) * left[:, :2]).sum(axis=1)
+        off -= off.clip(-half_width / 2, half_width / 2)  # balance can make up that much
+        sway -= signals.pendulum(off, time_constant)[:, None] * left
+    return _capped(sway, MOST_SWAY * anatomy.leg)
+
+
+def _weight(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
+    """(T, 2) roughly where the rig's centre of mass is."""
     figure = anatomy.figure
     pos, quat = (each[0] for each in figure.play(figure.standing()))
     # A body goes with the trunk, or with its foot by as much as it is below the hips.
@@ -165,23 +201,35 @@ def _imbalance(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Ar
     trunk = (masses * ~np.any(with_foot, axis=0)) @ centres
     weight = centre + quaternions.rotate(pelvis, trunk)
     weight += (with_foot @ masses) @ (feet.pos - centre[:, None])
+    return weight[:, :2]
 
+
+def _sole_middles(feet: Feet) -> Array:
     flat = quaternions.from_yaw(feet.angles[..., 0])
-    soles = feet.pos + quaternions.rotate(flat, feet.outline.mean(axis=1))
-    ends = np.where(feet.planted[..., None], soles, soles[:, ::-1])[..., :2]
-    between, off = ends[:, 1] - ends[:, 0], weight[:, :2] - ends[:, 0]
+    return feet.pos + quaternions.rotate(flat, feet.outline.mean(axis=1))
+
+
+def _hips(centre: Array, pelvis: Array, anatomy: Anatomy) -> Array:
+    offsets = np.array([anatomy.joints[f"{side}_thigh"] for side in SIDES])
+    return centre[:, None] + quaternions.rotate(pelvis[:, None], offsets - anatomy.standing["hips"])
+
+
+def _off_the_feet(points: Array, soles: Array, planted: Array) -> Array:
+    """(T, 2) from the line between the planted ones of (T, 2, 3) soles; zero in flight."""
+    ends = np.where(planted[..., None], soles, soles[:, ::-1])[..., :2]
+    between, off = ends[:, 1] - ends[:, 0], points - ends[:, 0]
     along = (off * between).sum(axis=1) / (between**2).sum(axis=1).clip(1e-9)
-    off = (off - along.clip(0, 1)[:, None] * between) * np.any(feet.planted, axis=1)[:, None]
-    off = signals.gaussian(off, 35)
-    size, most = np.linalg.norm(off, axis=1, keepdims=True).clip(1e-9), MOST_SHIFT * anatomy.leg
-    return off * most * np.tanh(size / most) / size
+    return (off - along.clip(0, 1)[:, None] * between) * np.any(planted, axis=1)[:, None]
+
+
+def _capped(vectors: Array, most: float) -> Array:
+    size = np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    return vectors * most * np.tanh(size / most) / size
 
 
 def overreach(centre: Array, pelvis: Array, feet: Feet, anatomy: Anatomy) -> Array:
     """(T,) how far the hips must come down for the legs to reach the floor."""
-    offsets = np.array([anatomy.joints[f"{side}_thigh"] for side in SIDES])
-    hips = centre[:, None] + quaternions.rotate(pelvis[:, None], offsets - anatomy.standing["hips"])
-    leg = hips - feet.pos
+    leg = _hips(centre, pelvis, anatomy) - feet.pos
     reach = np.cos(LEAST_KNEE_BEND / 2) * anatomy.leg
     highest = np.sqrt(np.maximum(reach**2 - (leg[..., :2] ** 2).sum(axis=-1), reach**2 / 4))
     excess = np.where(signals.dilate(feet.grounded, 2), leg[..., 2] - highest, 0).max(axis=1)

@@ -5,11 +5,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS
+from gaitwright.evaluate.randomised import MOST_SPEED_ERROR
 from gaitwright.report.charts import Chart, Series, line_chart
 from gaitwright.report.trial import SHOVES, Episode, Trial
 from gaitwright.task.travel import twists
 
-_ON_PACE = 0.08  # m/s for standard legs
 _LEAD_IN = FPS // 2  # frames drawn before the shove
 _AXIS_NAMES = ("forward", "sideways")
 
@@ -57,7 +57,9 @@ def _outcome(trial: Trial, episode: Episode) -> str:
         also = ", but it falls when left alone too" if trial.calm.fell else ""
         return f"It falls {watched:.1f} s after the shove{also}."
     velocity = twists(episode.motion)[:, :2]
-    off = frames_off_pace(velocity, trial.shove_frame, trial.cycle, _ON_PACE * trial.figure.scale)
+    off = frames_off_pace(
+        velocity, trial.shove_frame, trial.cycle, MOST_SPEED_ERROR * trial.figure.scale
+    )
     if off is None:
         return f"It is still up after {watched:.1f} s, but has not settled."
     if off == 0:

@@ -13,11 +13,12 @@ from gaitwright.core.rig import Rig
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.export.pictures import UNDER_WAY, frame_in_step
 from gaitwright.rigging.model import rig_figure
+from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller
 from gaitwright.task.travel import travelling
 
 SHOVES = {"from behind": 0, "from the side": 1}  # the axis along which each acts
-_SHOVE_SPEED = 0.5  # m/s for standard legs: the hardest that a finished gait must take
+_SHOVE_SPEED = Conditions().push_speed  # the hardest that a finished gait must take
 _SHOWN_STRIDES = 2
 _LEAST_RECOVERY = round(2.5 * FPS)
 

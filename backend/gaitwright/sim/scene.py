@@ -1,6 +1,7 @@
 """A rig on a floor: the exact physics of validation, and the quick physics of training."""
 
 import mujoco
+import numpy as np
 
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
@@ -10,6 +11,7 @@ from gaitwright.rigging.model import compile_spec, rig_figure, rig_spec
 VALIDATION_TIMESTEP = 0.002
 TRAINING_TIMESTEP = 0.01
 SOLE_SITES = [f"gaitwright/{side}_sole_{corner}" for side in SIDES for corner in range(4)]
+FOOT_LOADS = [2, 5]  # columns of the sensors
 
 _FLOOR, _LEFT, _RIGHT = 1, 2, 4  # collision bits in training
 _FOUND, _FORCE = 1, 2  # what a contact sensor reports
@@ -17,14 +19,14 @@ _NO_REDUCTION, _NET_FORCE = 0, 3
 
 
 def validation_model(rig: Rig) -> mujoco.MjModel:
-    """All shells collide.
-
-    The sensors are the floor's force on each foot (3 + 3), then the numbers of floor contacts
-    of the left foot, the right foot and the whole rig.
-    """
+    """All shells collide."""
     spec = _scene(rig, VALIDATION_TIMESTEP)
-    for sensor in spec.sensors:
-        spec.delete(sensor)
+    _sense_the_floor(spec, rig)
+    return compile_spec(spec, rig)
+
+
+def _sense_the_floor(spec: mujoco.MjSpec, rig: Rig) -> None:
+    """The floor's force on each foot (3 + 3), then its contacts with each foot and with all."""
     kinds = mujoco.mjtObj
     feet = [{"reftype": kinds.mjOBJ_BODY, "refname": rig.parts[f"{side}_foot"]} for side in SIDES]
     for settings, bodies in (([_FORCE, _NET_FORCE], feet), ([_FOUND, _NO_REDUCTION], [*feet, {}])):
@@ -36,14 +38,16 @@ def validation_model(rig: Rig) -> mujoco.MjModel:
                 intprm=[*settings, 1],
                 **body,
             )
-    return compile_spec(spec, rig)
 
 
-def training_model(rig: Rig) -> mujoco.MjModel:
+def training_model(
+    rig: Rig, timestep: float = TRAINING_TIMESTEP, *, sense_floor: bool = False
+) -> mujoco.MjModel:
     """Only feet meet the floor, and only the legs meet each other: a fall ends an episode."""
-    spec = _scene(rig, TRAINING_TIMESTEP)
+    spec = _scene(rig, timestep)
+    if sense_floor:
+        _sense_the_floor(spec, rig)
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
-    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
     # With so few contacts this is as exact as Newton, and a fifth quicker. Cut-short CG skids.
     spec.option.solver = mujoco.mjtSolver.mjSOL_PGS
     spec.option.iterations = 10
@@ -56,6 +60,8 @@ def training_model(rig: Rig) -> mujoco.MjModel:
     for geom in spec.geoms:
         if geom.parent.name in bits and (geom.contype or geom.conaffinity):
             geom.contype, geom.conaffinity = bits[geom.parent.name]
+            # Longer steps make contacts softer. This wins some of the hardness back.
+            geom.solimp[:2] = np.maximum(geom.solimp[:2], [0.96, 0.99])
         else:
             spec.delete(geom)
     return compile_spec(spec, rig)
@@ -67,6 +73,8 @@ def _scene(rig: Rig, timestep: float) -> mujoco.MjSpec:
     spec.option.timestep = timestep
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.compiler.discardvisual = True
+    for sensor in spec.sensors:
+        spec.delete(sensor)
     add_floor(spec)
     corners = figure.sole_corners.reshape(-1, 3)
     for index, (name, corner) in enumerate(zip(SOLE_SITES, corners, strict=True)):

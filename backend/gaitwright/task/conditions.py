@@ -1,4 +1,4 @@
-"""What training and validation draw at random: physics, commands and pushes."""
+"""What training and validation draw at random: physics, commands, pushes and noise."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,14 @@ import torch
 from torch import Generator, Tensor
 
 from gaitwright.sim.batch import Physics
+from gaitwright.task import senses
 
 Range = tuple[float, float]
+
+_BOUNDLESS = 1e6
+# The largest errors of a usual state estimator, in the order of the sensors, and of encoders.
+_ROOT_NOISE = (0.03, 0.03, 0.08, 0.08, 0.15, 0.08, 0.15, 0.15, 0.01)
+_ANGLE_NOISE, _SPEED_NOISE = 0.01, 0.5
 
 
 @dataclass(frozen=True)
@@ -19,18 +25,27 @@ class Conditions:
     slippery_bias: float = 1.0  # 1 draws friction evenly; more draws the low end more often
     extra_mass: Range = (-0.06, 0.06)  # on the root, as a share of the total
     gain: Range = (0.75, 1.13)
+    gain_scales_limits: bool = False  # as a weak battery does
+    torque_clamps: bool = True  # whether motors stop at their limits
     lag: Range = (0.0, 0.02)  # seconds
     command_seconds: float = 5.0  # between changes of command
     standing_share: float = 0.2  # of commands that are zero
     push_seconds: float = 4.0  # between pushes
     push_speed: float = 0.5  # m/s at most, in any horizontal direction, for standard legs
+    hard_bias: float = 1.0  # 1 draws that evenly; more draws hard pushes more often
     push_spin: float = 0.2  # rad/s at most, about each axis
+    sensor_noise: float = 0.0  # added to readings; 1 is what usual hardware gives
+    sensor_error: float = 0.0  # the largest share by which a reading is too high or low
 
     def draw_physics(self, count: int, random: Generator) -> Physics:
         ranges = torch.tensor([(0, 1), self.extra_mass, self.gain, self.lag])
-        grip, *others = uniform(ranges, count, random).T
+        grip, extra_mass, gain, lag = uniform(ranges, count, random).T
         least, most = self.friction
-        return Physics(least + (most - least) * grip**self.slippery_bias, *others)
+        strength = gain if self.gain_scales_limits else None
+        if not self.torque_clamps:
+            strength = torch.full_like(gain, _BOUNDLESS)
+        friction = least + (most - least) * grip**self.slippery_bias
+        return Physics(friction, extra_mass, gain, lag, strength)
 
     def draw_commands(self, command_range: Tensor, count: int, random: Generator) -> Tensor:
         """(count, 3) from the rig's whole (3, 2) range."""
@@ -40,9 +55,19 @@ class Conditions:
     def draw_pushes(self, count: int, scale: float, random: Generator) -> Tensor:
         """(count, 6) changes to the root's linear and angular velocity."""
         spin = (-self.push_spin, self.push_spin)
-        ranges = torch.tensor([(0, self.push_speed * scale), (0, math.tau), spin, spin, spin])
-        speed, angle, *spins = uniform(ranges, count, random).T
+        ranges = torch.tensor([(0, 1), (0, math.tau), spin, spin, spin])
+        force, angle, *spins = uniform(ranges, count, random).T
+        speed = self.push_speed * scale * force ** (1 / self.hard_bias)
         return torch.stack([speed * angle.cos(), speed * angle.sin(), 0 * speed, *spins], dim=1)
+
+    def blurred(self, sensors: Tensor, random: Generator) -> Tensor:
+        """The readings that imperfect sensors give."""
+        if not (self.sensor_noise or self.sensor_error):
+            return sensors
+        joints = (sensors.shape[1] - senses.ROOT_WIDTH) // 2
+        noise = torch.tensor([*_ROOT_NOISE, *[_ANGLE_NOISE] * joints, *[_SPEED_NOISE] * joints])
+        added, scaled = 2 * torch.rand(2, *sensors.shape, generator=random) - 1
+        return sensors * (1 + self.sensor_error * scaled) + self.sensor_noise * noise * added
 
 
 def uniform(ranges: Tensor, count: int, random: Generator) -> Tensor:

@@ -1,6 +1,5 @@
 """Many characters practising at once, each under its own physics, commands and pushes."""
 
-from dataclasses import astuple, dataclass, field
 from typing import NamedTuple
 
 import torch
@@ -8,183 +7,244 @@ from torch import Tensor
 
 from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
+from gaitwright.motion.flight import GRAVITY
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Simulations
-from gaitwright.sim.scene import training_model
+from gaitwright.sim.scene import TRAINING_TIMESTEP, training_model
 from gaitwright.task import senses
-from gaitwright.task.conditions import Conditions
-from gaitwright.task.controller import Controller, State
+from gaitwright.task.controller import Controller
+from gaitwright.task.guide import Cue
+from gaitwright.task.habits import Habits
+from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
-from gaitwright.task.rewards import Moment, RewardWeights, reward_terms
+from gaitwright.task.moment import Moment
+from gaitwright.task.references import References
+from gaitwright.task.rewards import task_reward, term_weights
+from gaitwright.task.settings import TaskSettings
+from gaitwright.task.state import State
 
-# Rougher than validation. Changes and pushes come at random moments, on average this often.
-_PRACTICE = Conditions(
-    slippery_bias=1.7, command_seconds=4.0, standing_share=0.25, push_seconds=2.0, push_speed=0.6
-)
 _SHAKEN_SECONDS = 0.7  # after a push; calm returns over as long again
+_RETRY_SECONDS = 2.0  # a fall this soon after a push is blamed on it
 # Of what only the critic is told, in the order of `Environment.observe`.
 SECRETS_MIRROR = (
     Mirror.of(1, 1, 1, 1) + TWIST + Mirror.of(1, 1, 1) + Mirror.pair(1) + Mirror.pair(1, -1)
 )
 
 
-@dataclass(frozen=True)
-class TaskSettings:
-    rewards: RewardWeights = field(default_factory=RewardWeights)
-    conditions: Conditions = _PRACTICE
-    fall_cost: float = 30.0  # in steps of full reward
-    beginner_samples: int = 2_500_000  # over which the rewards grow strict
-    own_speed_share: float = 0.3  # of commands that are the clip's own velocity
-    standing_start_share: float = 0.2  # of episodes; the others begin mid-stride
-
-
 class Step(NamedTuple):
     """The result of one action for each of N characters."""
 
-    reward: Tensor  # (N,) at most 1
+    reward: Tensor  # (N,)
     fell: Tensor  # (N,) bool; those have started again
-    look: Tensor  # (N, features) how the step looked, for the discriminator
-    ideal_look: Tensor  # (N, features) the same step in the guide
+    exploded: Tensor  # (N,) bool; they count as fallen
+    velocity: Tensor  # (N, 3) that it was to have
+    frames: tuple[Frame, Frame]  # before and after, for the discriminator
+    ideal_frames: tuple[Frame, Frame]  # the same in its reference
 
 
 class Environment:
     """Episodes end only by a fall: commands keep changing, so there is no need for a time limit."""
+
+    _sims: Simulations
 
     def __init__(
         self,
         rig: Rig,
         controller: Controller,
         settings: TaskSettings,
+        references: References | None,
         count: int,
-        random: torch.Generator,
+        seed: int,
+        threads: int,
     ) -> None:
-        self._figure = rig_figure(rig)
-        self._controller, self._settings, self._random = controller, settings, random
-        physics = settings.conditions.draw_physics(count, random)
-        self._physics = torch.stack(astuple(physics), dim=1)
-        self._sims = Simulations(training_model(rig), count, physics)
-        weights = torch.tensor(astuple(settings.rewards))
-        self._weights = weights / weights.clamp(min=0).sum()
+        self._threads = threads
+        self.random = torch.Generator().manual_seed(seed)
+        self._rig, self._figure = rig, rig_figure(rig)
+        self._controller, self._settings, self._references = controller, settings, references
+        self._physics = physics = settings.conditions.draw_physics(count, self.random)
+        self._traits = torch.stack([*vars(physics).values()][:4], dim=1)
+        self._ends = end_bodies(self._figure) if settings.look == "agile" else []
+        self._detailed = "stumble" in term_weights(settings.rewards, 0) or bool(self._ends)
+        self._timestep = 0.0
+        self._habits = Habits(controller.joints, self._figure.scale)
         self._state = controller.initial_state(count)
         self._commands = torch.zeros(count, 3)
+        self._cycles = torch.zeros(count, dtype=torch.long)
         self._cue = controller.cue(self._state)
-        self._sensors = self._cue.sensors.clone()
-        self._height = torch.zeros(count)
-        self._soles = torch.zeros(count, 2, 4, 3)
+        self._frame = Frame(self._cue.sensors.clone(), torch.zeros(count, 3 * len(self._ends)))
+        self._soles = torch.zeros(3, 4, 2, count)
         self._foot_places = torch.zeros(count, 4)
-        self._since_push = torch.zeros(count)
+        self._earlier_action = self._state.action.clone()
+        self._targets = self._cue.targets.clone()
+        self._since_push = torch.full((count,), _RETRY_SECONDS)
         self._fresh = torch.ones(count, dtype=torch.bool)
-        self._restart(torch.arange(count))
+        self.mature(0)
+        everyone = torch.arange(count)
+        self._pushed = self._situation(everyone)  # as each was just after its last push
+        self._restart(everyone, everyone < 0)
+
+    def mature(self, samples: int, halvings: int = 0) -> None:
+        """Set all that follows a schedule. `halvings` make the physics step finer."""
+        settings = self._settings
+        self._samples = samples
+        self._weights = term_weights(settings.rewards, samples)
+        timestep = TRAINING_TIMESTEP / 2**halvings
+        if timestep != self._timestep:
+            model = training_model(self._rig, timestep, sense_floor=self._detailed)
+            sims = Simulations(model, len(self._commands), self._physics, self._threads)
+            if self._timestep:
+                sims.reset(torch.arange(len(sims.qpos)), self._sims.qpos, self._sims.qvel)
+            self._sims, self._timestep = sims, timestep
 
     def observe(self) -> tuple[Tensor, Tensor]:
         """What the controller sees, and what only the critic is told besides."""
-        cue = self._cue
+        cue, sensors = self._cue, self._frame.sensors
         secrets = [
-            self._physics,
+            self._traits,
             self._commands - self._state.velocity,
             self._state.urge,
             self._calm()[:, None],
-            self._height[:, None] - cue.height,
-            self._soles[..., 2].amin(dim=-1) - cue.foot_heights,
+            (sensors[:, senses.HEIGHT] - cue.sensors[:, senses.HEIGHT])[:, None],
+            self._soles[2].amin(dim=0).T - cue.foot_heights,
             self._foot_places - cue.foot_places,
         ]
-        return self._controller.observe(self._sensors, self._state, cue), torch.cat(secrets, dim=1)
+        if self._references:
+            secrets += [sensors[:, senses.TWIST], self._references.codes[self._cursor()]]
+        readings = self._settings.conditions.blurred(sensors, self.random)
+        return self._controller.observe(readings, self._state, cue), torch.cat(secrets, dim=1)
 
-    def step(self, action: Tensor, strictness: float = 0.0) -> Step:
-        before, cue_before, soles_before = self._sensors, self._cue, self._soles
-        action_change, phase_before = action - self._state.action, self._state.phase
+    def step(self, action: Tensor) -> Step:
+        before, state, cue_before, soles_before = self._frame, self._state, self._cue, self._soles
         targets, self._state = self._controller.act(
-            action, before, self._commands, self._state, cue_before
+            action, before.sensors, self._commands, state, cue_before
         )
         self._sims.step(targets)
         self._cue = cue = self._controller.cue(self._state)
         self._measure()
-        tempo = (self._state.phase - phase_before) % 1 * FPS / cue_before.frequency
+        tempo = (self._state.phase - state.phase) % 1 * FPS / cue_before.frequency
+        weight = GRAVITY * self._figure.masses.sum()
         moment = Moment(
             cue=cue,
-            error=self._sensors - cue.sensors,
-            height_error=self._height - cue.height[:, 0],
+            state=self._state,
+            sensors=self._frame.sensors,
             soles=self._soles,
-            previous_soles=torch.where(self._fresh[:, None, None, None], self._soles, soles_before),
+            previous_soles=torch.where(self._fresh, self._soles, soles_before),
             foot_places=self._foot_places,
-            activity=self._state.activity[:, 0],
-            resting=(self._commands.abs() + self._state.velocity.abs()).amax(dim=1) < 1e-3,
-            calm=self._calm(),
-            drift=self._state.drift,
-            action_change=action_change,
+            foot_loads=self._sims.foot_loads() / weight if self._detailed else None,
+            earlier_actions=(state.action, self._earlier_action),
+            target_speeds=(targets - self._targets) * FPS,
             tempo=torch.where(self._state.activity > 0, tempo, 1)[:, 0],
+            resting=(self._commands.abs() + self._state.velocity.abs()).sum(dim=1) < 1e-3,
+            calm=self._calm(),
             joints=self._controller.joints,
             scale=self._figure.scale,
+            strictness=self._settings.strictness.at(self._samples),
         )
-        fell = senses.has_fallen(self._sensors, self._height, self._figure.stance_height)
-        fell |= self._sims.exploded
-        reward = (reward_terms(moment, strictness) @ self._weights).clamp(min=0)
-        result = Step(
-            reward=torch.where(fell, 0, reward),
-            fell=fell,
-            look=self._look(before, self._sensors).nan_to_num_(),
-            ideal_look=self._look(cue_before.sensors, cue.sensors),
-        )
-        self._fresh = fell
-        self._disturb()
+        exploded = self._sims.exploded
+        fell = senses.has_fallen(self._frame.sensors, self._figure.stance_height) | exploded
+        if references := self._references:
+            ideal = references.at(self._cursor(-1)), references.at(self._cursor())
+        else:
+            ideal = Frame(cue_before.sensors, before.ends), Frame(cue.sensors, before.ends)
+        reward = task_reward(moment, self._weights)
+        if habit_cost := self._settings.habit_cost.at(self._samples):
+            at_own_speed = (self._state.velocity - self._controller.own_velocity).abs().sum(dim=1)
+            watched = (at_own_speed < 1e-3) & (moment.calm > 0.5) & ~moment.resting
+            watched &= self._state.alarm[:, 0] < 0.1
+            reward -= habit_cost * self._habits.indulged(
+                moment.sensors, moment.foot_heights.T, cue, self._state.phase, watched
+            )
+        reward = torch.where(fell, 0, reward)
+        result = Step(reward, fell, exploded, self._state.velocity, (before, self._frame), ideal)
+        self._fresh, self._targets, self._earlier_action = fell, targets, state.action
         if fell.any():
-            self._restart(fell.nonzero()[:, 0])
+            self._restart(fell.nonzero()[:, 0], ~exploded[fell])
+        self._disturb()
         return result
 
-    def _look(self, before: Tensor, after: Tensor) -> Tensor:
-        """The root's motion and the pose, and the pose's change: AMP's pair of states."""
-        width = senses.ROOT_WIDTH + len(self._figure.joint_names)
-        change = (after - before)[:, senses.ROOT_WIDTH : width]
-        return torch.cat([after[:, :width], change], dim=1)
+    def _cursor(self, later: int = 0) -> Tensor:
+        assert self._references
+        return self._references.rows(self._cycles, self._state.phase[:, 0], later)
 
     def _calm(self) -> Tensor:
         return (self._since_push / _SHAKEN_SECONDS - 1).clamp(0, 1)
 
     def _measure(self) -> None:
-        self._sensors, heading = senses.sense(self._sims.qpos, self._sims.qvel)
+        sensors, heading = senses.sense(self._sims.qpos, self._sims.qvel)
         root = self._sims.qpos[:, :3].float()
-        self._height = root[:, 2]  # the ground is level at 0
         self._soles = self._sims.soles()
-        x, y, _ = (self._soles.mean(dim=2) - root[:, None]).unbind(dim=-1)
-        cos, sin = heading.cos()[:, None], heading.sin()[:, None]
-        self._foot_places = torch.stack([cos * x + sin * y, cos * y - sin * x], dim=-1).flatten(1)
+        middles = self._soles.mean(dim=1).permute(2, 1, 0) - root[:, None]
+        self._foot_places = senses.along_heading(middles, heading)[..., :2].flatten(1)
+        ends = self._frame.ends
+        if self._ends:
+            offsets = self._sims.mass_centres(self._ends) - root[:, None]
+            ends = senses.along_heading(offsets, heading).flatten(1)
+        self._frame = Frame(sensors, ends)
 
     def _disturb(self) -> None:
         conditions = self._settings.conditions
-        luck = torch.rand(2, len(self._commands), generator=self._random) * FPS
-        redirected = (luck[0] * conditions.command_seconds < 1).nonzero()[:, 0]
-        self._commands[redirected] = self._draw_commands(len(redirected))
+        luck = torch.rand(2, len(self._commands), generator=self.random) * FPS
+        self._redirect((luck[0] * conditions.command_seconds < 1).nonzero()[:, 0])
         pushed = (luck[1] * conditions.push_seconds < 1).nonzero()[:, 0]
         self._since_push += 1 / FPS
         self._since_push[pushed] = 0
-        pushes = conditions.draw_pushes(len(pushed), self._figure.scale, self._random)
+        pushes = conditions.draw_pushes(len(pushed), self._figure.scale, self.random)
         self._sims.qvel[pushed, :6] += pushes
+        if self._settings.retry_share:
+            self._pushed[pushed] = self._situation(pushed)
 
-    def _draw_commands(self, count: int) -> Tensor:
-        controller = self._controller
-        drawn = self._settings.conditions.draw_commands(
-            controller.command_range, count, self._random
-        )
-        own = torch.rand(count, 1, generator=self._random) < self._settings.own_speed_share
-        return torch.where(own, controller.own_velocity, drawn)
+    def _situation(self, ids: Tensor) -> Tensor:
+        sims = self._sims
+        parts = sims.qpos, sims.qvel, self._commands, *self._state
+        return torch.cat([part[ids].float() for part in parts], dim=1)
 
-    def _restart(self, ids: Tensor) -> None:
-        """Put characters back onto the guide."""
-        commands = self._draw_commands(len(ids))
-        phase, luck = torch.rand(2, len(ids), 1, generator=self._random)
+    def _redirect(self, ids: Tensor) -> Tensor:
+        controller, settings = self._controller, self._settings
+        drawn = settings.conditions.draw_commands(controller.command_range, len(ids), self.random)
+        own = torch.rand(len(ids), 1, generator=self.random) < settings.own_speed_share
+        commands = torch.where(own, controller.own_velocity, drawn)
+        self._commands[ids] = commands = commands * settings.command_reach.at(self._samples)
+        if self._references:
+            self._cycles[ids] = self._references.choose(commands, self._samples, self.random)
+        return commands
+
+    def _restart(self, ids: Tensor, may_retry: Tensor) -> None:
+        """Put characters back onto their references, or back to the push that felled them."""
+        commands = self._redirect(ids)
+        phase, luck, style, again = torch.rand(4, len(ids), 1, generator=self.random)
         walking = (luck >= self._settings.standing_start_share) & commands.any(dim=1, keepdim=True)
         state = self._controller.initial_state(len(ids))._replace(
-            phase=phase * walking, activity=walking.float(), velocity=commands * walking
+            phase=phase * walking,
+            activity=walking.float(),
+            velocity=commands * walking,
+            style=(style * len(self._controller.guide.standing)).floor(),
         )
         cue = self._controller.cue(state)
-        self._sims.reset(ids, *senses.pose(cue.sensors, cue.height[:, 0]))
-        self._commands[ids] = commands
-        self._state = State(
-            *(a.index_copy(0, ids, b) for a, b in zip(self._state, state, strict=True))
-        )
-        for whole, part in zip(self._cue, cue, strict=True):
-            whole[ids] = part
-        self._sensors[ids] = cue.sensors
-        self._height[ids] = cue.height[:, 0]
-        self._soles[ids, ..., 2] = cue.foot_heights[..., None]
+        frame = Frame(cue.sensors, self._frame.ends[ids])
+        if references := self._references:
+            found = references.at(references.rows(self._cycles[ids], state.phase[:, 0]))
+            ends = found.ends[:, : frame.ends.shape[1]]
+            frame = Frame(torch.where(walking, found.sensors, cue.sensors), ends)
+        qpos, qvel = senses.pose(frame.sensors)
+        # Rare, hard recoveries get the practice that they need, once falls are rare.
+        share = self._settings.retry_share * self._settings.strictness.at(self._samples)
+        retries = may_retry & (self._since_push[ids] < _RETRY_SECONDS) & (again[:, 0] < share)
+        if retries.any():
+            parts = qpos, qvel, commands, *state
+            mixed = torch.where(retries[:, None], self._pushed[ids], torch.cat(parts, dim=1))
+            qpos, qvel, commands, *memory = mixed.split([part.shape[1] for part in parts], dim=1)
+            state, self._commands[ids] = State(*memory), commands
+            cue, frame = self._controller.cue(state), Frame(senses.sense(qpos, qvel)[0], frame.ends)
+        self._since_push[ids] = torch.where(retries, 0, _RETRY_SECONDS)
+        self._sims.reset(ids, qpos, qvel)
+
+        # The step's result still holds the old tensors.
+        def placed(wholes: tuple[Tensor, ...], parts: tuple[Tensor, ...]) -> list[Tensor]:
+            return [a.index_copy(0, ids, b) for a, b in zip(wholes, parts, strict=True)]
+
+        self._state = State(*placed(self._state, state))
+        self._frame = Frame(*placed(self._frame, frame))
+        self._cue = Cue(*placed(self._cue, cue))
+        self._targets[ids] = cue.targets
+        self._soles[2, :, :, ids] = cue.foot_heights.T
         self._foot_places[ids] = cue.foot_places

@@ -11,15 +11,17 @@ from gaitwright.task import senses
 
 
 class Cue(NamedTuple):
-    """What N characters should be doing now. Each field is (N, ...)."""
+    """What N characters should be doing now, and soon. Each field is (N, ...)."""
 
     sensors: Tensor  # what they would sense
     targets: Tensor  # joint targets that lead the pose by the motors' delay
-    height: Tensor  # (N, 1) of the root
     foot_places: Tensor  # (N, 4) each sole's centre, forward and sideways of the root
     foot_heights: Tensor  # (N, 2) of each sole's lowest corner
     contacts: Tensor  # (N, 2) 0..1
     coming_contacts: Tensor  # (N, 2) a little later
+    coming_places: Tensor  # (N, 4) later still
+    coming_velocity: Tensor  # (N, 2) of the root, then
+    countdowns: Tensor  # (N, 2) seconds until each foot in the air lands
     frequency: Tensor  # (N, 1) cycles a second
 
     def dragging(self, scale: float) -> Tensor:
@@ -28,12 +30,12 @@ class Cue(NamedTuple):
 
 
 class Guide(nn.Module):
-    """Cues on a grid of forward speed, sideways speed and phase, linear in the rate of turn."""
+    """Cues on a grid of style, forward speed, sideways speed and phase, linear in the turn."""
 
     forward_speeds: Tensor  # (X,) rising
     sideways_speeds: Tensor  # (Y,) rising
-    walking: Tensor  # (X, Y, P, 2, width): the cue, and its change per rad/s of turn
-    standing: Tensor  # (width,)
+    walking: Tensor  # (S, X, Y, P, 3, width): the cue, its change per rad/s of turn, and to brace
+    standing: Tensor  # (S, width)
 
     def __init__(
         self, forward_speeds: Tensor, sideways_speeds: Tensor, walking: Tensor, standing: Tensor
@@ -43,29 +45,47 @@ class Guide(nn.Module):
         self.register_buffer("sideways_speeds", sideways_speeds)
         self.register_buffer("walking", walking)
         self.register_buffer("standing", standing)
-        rest = [1, 4, 2, 2, 2, 1]
-        joints = (len(standing) - senses.ROOT_WIDTH - sum(rest)) // 3
+        rest = [4, 2, 2, 2, 4, 2, 2, 1]
+        joints = (standing.shape[1] - senses.ROOT_WIDTH - sum(rest)) // 3
         self._widths = [senses.ROOT_WIDTH + 2 * joints, joints, *rest]
 
-    def forward(self, phase: Tensor, velocity: Tensor, activity: Tensor) -> Cue:
-        """For (N, 1) phase in cycles, (N, 3) velocity and (N, 1) activity: 0 stands, 1 walks."""
-        _, columns, phases, _, width = self.walking.shape
+    def stance(self) -> Cue:
+        """The (S, ...) cues for standing."""
+        return Cue(*self.standing.split(self._widths, dim=1))
+
+    def forward(
+        self,
+        phase: Tensor,
+        velocity: Tensor,
+        activity: Tensor,
+        alarm: Tensor | None = None,
+        style: Tensor | None = None,
+    ) -> Cue:
+        """For (N, 1) phase in cycles, (N, 3) velocity, and (N, 1) activity, alarm and style.
+
+        An activity of 0 stands and 1 walks. An alarm of 1 braces. Styles count from 0.
+        """
+        _, lines, columns, phases, _, width = self.walking.shape
+        style = (torch.zeros_like(phase) if style is None else style).long()
         x, x_weights = _neighbours(self.forward_speeds, velocity[:, 0])
         y, y_weights = _neighbours(self.sideways_speeds, velocity[:, 1])
+        x = x + style * lines
         step = phase * phases
         p = torch.cat([step, step + 1], dim=1).long() % phases
         p_weights = torch.cat([1 - step.frac(), step.frac()], dim=1)
-        turn_weights = torch.cat([torch.ones_like(phase), velocity[:, 2:]], dim=1)
+        alarm = torch.zeros_like(phase) if alarm is None else alarm
+        layer_weights = torch.cat([torch.ones_like(phase), velocity[:, 2:], alarm], dim=1)
 
         places = (x[:, :, None] * columns + y[:, None]).flatten(1)
-        rows = (places[:, :, None] * phases + p[:, None]).flatten(1) * 2
-        rows = torch.stack([rows, rows + 1], dim=2).flatten(1)
+        rows = (places[:, :, None] * phases + p[:, None]).flatten(1) * 3
+        rows = torch.stack([rows, rows + 1, rows + 2], dim=2).flatten(1)
         weights = activity
-        for axis in (x_weights, y_weights, p_weights, turn_weights):
+        for axis in (x_weights, y_weights, p_weights, layer_weights):
             weights = (weights[:, :, None] * axis[:, None]).flatten(1)
         table = self.walking.view(-1, width)
         cues = functional.embedding_bag(rows, table, per_sample_weights=weights, mode="sum")
-        return Cue(*torch.addcmul(cues, 1 - activity, self.standing).split(self._widths, dim=1))
+        standing = self.standing.index_select(0, style[:, 0])
+        return Cue(*cues.addcmul_(1 - activity, standing).split(self._widths, dim=1))
 
 
 def _neighbours(nodes: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:

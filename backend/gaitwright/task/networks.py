@@ -1,20 +1,31 @@
 """The building blocks of the controller's and the learner's networks."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
+# ELU's exponential costs half as much as the layer before it. Hardswish is as smooth, and cheap.
+Activation = Literal["elu", "hardswish", "relu"]
+_ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
+    "elu": lambda: nn.ELU(inplace=True),
+    "hardswish": nn.Hardswish,
+    "relu": lambda: nn.ReLU(inplace=True),
+}
 
-def perceptron(widths: Sequence[int], last_gain: float = 1.0) -> nn.Sequential:
-    """Linear layers of these widths, input first, with ELU between them."""
+
+def perceptron(
+    widths: Sequence[int], activation: Activation = "elu", last_gain: float = 1.0
+) -> nn.Sequential:
+    """Linear layers of these widths, input first, with the activation between them."""
     layers: list[nn.Module] = []
     for index, (inputs, outputs) in enumerate(itertools.pairwise(widths), start=2):
         linear = nn.Linear(inputs, outputs)
         nn.init.normal_(linear.weight, std=(last_gain if index == len(widths) else 1) / inputs**0.5)
         nn.init.zeros_(linear.bias)
-        layers += [linear, nn.ELU(inplace=True)]
+        layers += [linear, _ACTIVATIONS[activation]()]
     return nn.Sequential(*layers[:-1])
 
 

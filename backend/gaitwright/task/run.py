@@ -14,9 +14,12 @@ from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.task.controller import Controller
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 POLICY = "policy.npz"  # the best controller so far
 LEARNER = "checkpoints/learner.npz"  # all networks at that moment, to train on from
+COACHING = "checkpoints/coaching.json"  # how the guide was adjusted by then
+PROGRESS = "progress.json"
+CURVES = "tensorboard"
 REPORT = "report.json"
 
 

@@ -13,7 +13,7 @@ from gaitwright.motion.anatomy import UP
 from gaitwright.motion.carriage import carry
 from gaitwright.motion.footfalls import ankle_positions
 from gaitwright.motion.gait import Gait
-from gaitwright.motion.generator import _headroom
+from gaitwright.motion.generator import headroom_of
 from gaitwright.motion.legs import place_feet
 from gaitwright.motion.walker.pendulum import centre_shift, rise_and_fall
 from gaitwright.motion.walker.plan import Plan
@@ -71,7 +71,7 @@ def _first_guess(figure: Figure, plan: Plan, manner: Gait) -> Motion:
     sway = centre_shift(plan, plan.pressure - plan.travel[:, :2], centres[:, 2].mean())
     pos += (plan.travel + sway - centres * (1 - UP))[:, None]
     ankles = ankle_positions(figure, plan, plan.foot_quat)
-    headroom = _headroom(figure, pos, ankles)
+    headroom = headroom_of(figure, pos, ankles)
     bounce = _BOUNCE * rise_and_fall(plan, headroom)
     rise = bounce + (headroom - bounce).min() - _CROUCH * figure.scale
     root_pos = pos[:, 0] + rise[:, None] * UP

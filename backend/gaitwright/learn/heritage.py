@@ -1,0 +1,76 @@
+"""What a training starts from: an earlier run, a base policy, or nothing."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from gaitwright.core.errors import RunError
+from gaitwright.core.files import BUNDLED_BASES, unpack_arrays
+from gaitwright.core.rig import Rig, bundled_rigs
+from gaitwright.learn.learner import Learner
+from gaitwright.learn.recipe import Recipe
+from gaitwright.rigging.model import rig_figure
+from gaitwright.task.emphasis import Emphasis
+from gaitwright.task.guide_builder import Material
+from gaitwright.task.run import COACHING, LEARNER, Run
+
+
+def new_learner(
+    material: Material, rig: Rig, recipe: Recipe, seed: int, start_from: Path | None
+) -> tuple[Learner, Emphasis]:
+    """A learner, and the coaching that it has had. `start_from` is a run or a base policy."""
+    start_from = start_from or _bundled_base(rig, recipe)
+    if start_from is None:
+        return Learner(material, rig, recipe, seed), Emphasis()
+    coaching, resume_at = Emphasis(), recipe.resume_at
+    try:
+        if start_from.is_file():
+            content = start_from.read_bytes()
+        else:
+            earlier = Run.open(start_from)
+            if earlier.motions[0].joint_names != rig_figure(rig).joint_names:
+                raise ValueError("its rig has other joints")
+            content, controller = earlier.read(LEARNER), earlier.controller()
+            if controller.design.view != recipe.controller.view:
+                raise ValueError("it was trained with another recipe")
+            # Its weights mean what they do only in its own networks.
+            recipe = replace(
+                recipe,
+                controller=controller.design,
+                ppo=replace(recipe.ppo, critic_hidden=_hidden(content, "ppo.critic")),
+                style=replace(recipe.style, hidden=_hidden(content, "discriminator.network")),
+            )
+            if not controller.command_range.any():
+                resume_at = recipe.task.command_reach.start
+            if (start_from / COACHING).exists():
+                coaching = Emphasis.parse(json.loads(earlier.read(COACHING)))
+        learner = Learner(material, rig, recipe, seed)
+        learner.inherit(content)
+    except (OSError, ValueError) as error:
+        raise RunError(
+            f"Cannot train on from {start_from}: {error}. "
+            "Use its rig and recipe, or leave out --from."
+        ) from error
+    learner.experience.clamp_(max=resume_at)
+    return learner, coaching
+
+
+def _hidden(learner: bytes, network: str) -> tuple[int, ...]:
+    arrays = unpack_arrays(learner)
+    biases = (name for name in arrays if name.startswith(network) and name.endswith(".bias"))
+    return tuple(arrays[name].size for name in biases)[:-1]
+
+
+def _bundled_base(rig: Rig, recipe: Recipe) -> Path | None:
+    """That of the bundled rig, which also serves a copy in another costume."""
+    if not recipe.base or rig.name not in bundled_rigs() or _shape(recipe) != _shape(Recipe()):
+        return None
+    path = BUNDLED_BASES / f"{rig.name}.npz"
+    original, own = rig_figure(Rig.load(rig.name)), rig_figure(rig)
+    same_body = (original.joint_names, original.parts) == (own.joint_names, own.parts)
+    return path if same_body and path.exists() else None
+
+
+def _shape(recipe: Recipe) -> tuple[object, ...]:
+    task, ppo = recipe.task, recipe.ppo
+    return recipe.controller, ppo.critic_hidden, recipe.style.hidden, task.look, task.references

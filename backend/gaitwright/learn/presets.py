@@ -1,0 +1,182 @@
+"""The named recipes, and recipe files that change them."""
+
+import tomllib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gaitwright.core.errors import RunError
+from gaitwright.learn.recipe import AutoencoderSettings, PpoSettings, Recipe, StyleSettings
+from gaitwright.task.conditions import Conditions
+from gaitwright.task.controller import Design
+from gaitwright.task.references import Mix
+from gaitwright.task.rewards import Group
+from gaitwright.task.schedule import Schedule, steady
+from gaitwright.task.settings import TaskSettings
+
+FORMAT_VERSION = 1
+# Where the costume paper's stages end, in samples: standing, slow walking, and the step to style.
+_STANDS, _WALKS, _STRUTS = 500_000, 2_000_000, 4_000_000
+
+_PLAIN_PPO = PpoSettings(
+    simulations=4096,
+    steps=24,
+    epochs=5,
+    minibatches=4,
+    clip=0.2,
+    entropy=0.005,
+    patience=steady(1.0),
+    averaging=steady(0.0),
+    muon=False,
+    symmetric=False,
+)
+_PLAIN = Recipe(minutes=60.0, base=False, resume_at=_STRUTS, coach=False)
+
+COSTUME = replace(
+    _PLAIN,
+    controller=Design("costume", False, False, (512, 256, 128), "elu", action_scale=0.25),
+    task=TaskSettings(
+        rewards={
+            "motion": Group(steady(0.35), {"joint_rate": 1.0}),
+            "task": Group(steady(0.35), {"linear_velocity": 0.7, "angular_velocity": 0.3}),
+            "safety": Group(
+                Schedule(0.2, 0.4, _STANDS, _WALKS),
+                dict.fromkeys(("stumble", "foot_orientation", "foot_height"), 1 / 3),
+            ),
+        },
+        strictness=steady(1.0),
+        habit_cost=steady(0.0),
+        fall_cost=0.0,
+        conditions=Conditions(sensor_noise=1.0),
+        command_reach=Schedule(0.0, 1.0, _STANDS, _WALKS),
+        own_speed_share=0.0,
+        retry_share=0.0,
+        look="costume",
+        references=Mix(
+            standing=Schedule(1.0, 0.2, _STANDS, _STANDS),
+            model_based=Schedule(0.0, 0.4, _STANDS, _STANDS),
+            styled=Schedule(0.0, 0.4, (_STANDS + _WALKS) // 2, _STRUTS),
+        ),
+    ),
+    ppo=replace(
+        _PLAIN_PPO,
+        critic_hidden=(256, 128),
+        discount=0.99,
+        trace_decay=0.95,
+        critic_rate=1e-3,
+        target_kl=0.02,
+    ),
+    style=StyleSettings(0.4, "cross_entropy", hidden=(256, 128), batch=2048, policy_updates=5),
+)
+
+AGILE = replace(
+    _PLAIN,
+    controller=Design("agile", False, False, (512, 256, 128), "elu", action_scale=0.25),
+    task=TaskSettings(
+        rewards={
+            "command": Group(steady(1.0), {"linear_velocity": 1.2, "angular_velocity": 0.4}),
+            "gait": Group(steady(1.0), {"contact_number": 0.8}),
+            "regular": Group(steady(1.0), {"feet_distance": 0.15, "action_smoothness": 0.01}),
+        },
+        strictness=steady(1.0),
+        habit_cost=steady(0.0),
+        fall_cost=0.0,
+        conditions=Conditions(
+            friction=(0.1, 2.0),
+            extra_mass=(-5 / 35, 5 / 35),
+            gain=(0.9, 1.1),
+            gain_scales_limits=True,
+            lag=(0.0, 0.0),
+            push_speed=0.0,
+            push_spin=0.0,
+            sensor_error=0.05,
+        ),
+        own_speed_share=0.0,
+        retry_share=0.0,
+        look="agile",
+        references=Mix(by_speed=True),
+    ),
+    ppo=replace(
+        _PLAIN_PPO,
+        critic_hidden=(768, 256, 128),
+        discount=0.994,
+        trace_decay=0.9,
+        actor_rate=5e-5,
+        critic_rate=5e-5,
+        target_kl=0.0,
+    ),
+    style=StyleSettings(
+        0.2, hidden=(1024, 512), rate=5e-5, batch=2048, policy_updates=5, replay=100_000
+    ),
+    autoencoder=AutoencoderSettings(),
+)
+
+
+def quick(recipe: Recipe) -> Recipe:
+    """A paper's recipe with our networks and optimiser, which suit a processor."""
+    ours = Recipe()
+    return replace(
+        recipe,
+        minutes=ours.minutes,
+        controller=replace(recipe.controller, hidden=(128, 128), activation="hardswish"),
+        ppo=replace(ours.ppo, critic_hidden=(128, 128), simulations=1024, patience=steady(1.0)),
+        style=replace(recipe.style, hidden=ours.style.hidden, rate=ours.style.rate, batch=512),
+    )
+
+
+RECIPES = {
+    "default": Recipe(),
+    "scratch": Recipe(base=False),
+    "costume": COSTUME,
+    "agile": AGILE,
+    "costume-quick": quick(COSTUME),
+    "agile-quick": quick(AGILE),
+}
+
+
+def find_recipe(name: str | Path) -> Recipe:
+    """A preset by its name, or a recipe file."""
+    if isinstance(name, str) and name in RECIPES:
+        return RECIPES[name]
+    try:
+        table = tomllib.loads(Path(name).read_bytes().decode("utf-8-sig"))
+        if table.pop("format_version", None) != FORMAT_VERSION:
+            raise ValueError(f"it lacks the line `format_version = {FORMAT_VERSION}`")
+        if (preset := str(table.pop("preset", "default"))) not in RECIPES:
+            raise ValueError(f"its preset is none of {', '.join(RECIPES)}")
+        return changed(RECIPES[preset], table)
+    except OSError as error:
+        raise RunError(
+            f"There is no recipe {str(name)!r}. Give a file, or one of: {', '.join(RECIPES)}."
+        ) from error
+    except (ValueError, msgspec.ValidationError) as error:
+        cause = str(error).replace("$.", "")
+        raise RunError(f"{name} is not a usable recipe: {cause}. See docs/recipes.md.") from error
+
+
+def changed(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
+    """With nested `changes`. A number does for a steady schedule, and False drops a part."""
+    wanted = _merged(msgspec.to_builtins(recipe), changes)
+    result = msgspec.convert(wanted, Recipe)
+    _refuse_unknown(wanted, msgspec.to_builtins(result))
+    return result
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(new, dict):
+        old = old if isinstance(old, dict) else {}
+        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    if new is False and not isinstance(old, bool):
+        return None
+    if isinstance(old, dict) and "first" in old:
+        return msgspec.to_builtins(steady(new))
+    return new
+
+
+def _refuse_unknown(wanted: Any, known: Any, path: str = "") -> None:
+    for key, value in wanted.items() if isinstance(wanted, dict) else ():
+        if key not in known:
+            raise ValueError(f"there is no setting `{path}{key}`")
+        _refuse_unknown(value, known[key], f"{path}{key}.")

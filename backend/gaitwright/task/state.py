@@ -1,0 +1,19 @@
+"""What a controller remembers from one step to the next."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+
+class State(NamedTuple):
+    """For N characters. All zeros is standing at rest."""
+
+    phase: Tensor  # (N, 1) in cycles from the left touchdown
+    activity: Tensor  # (N, 1) 0 stands, 1 walks
+    urge: Tensor  # (N, 1) seconds for which it will go on stepping
+    alarm: Tensor  # (N, 1) 0 walks in style, 1 braces itself
+    trim: Tensor  # (N, 1) rad/s by which it steers more than it was asked to
+    style: Tensor  # (N, 1) which of the guide's styles it follows
+    velocity: Tensor  # (N, 3) the command, eased in
+    drift: Tensor  # (N, 3) recent mean of the velocity error
+    action: Tensor  # (N, A) the last one

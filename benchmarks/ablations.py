@@ -1,0 +1,152 @@
+"""Test the two papers' claims: each recipe with one part left out, on a short budget.
+
+python benchmarks/ablations.py [VARIANT ...] [--clip swagger] [--samples 2e6] [--seeds 0 1 2]
+
+The budget is in samples, so other work on the machine does not change the result. Each training
+has one core. The networks are those of the `-quick` recipes.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+
+from gaitwright import api
+from gaitwright.core import footwork
+from gaitwright.core.motion import FPS
+from gaitwright.core.rig import Rig
+from gaitwright.evaluate.stage import Stage
+from gaitwright.learn.learner import Learner
+from gaitwright.learn.presets import RECIPES, changed
+from gaitwright.motion.flight import GRAVITY
+from gaitwright.rigging.model import rig_figure
+from gaitwright.sim.batch import cores
+from gaitwright.task.controller import Controller
+from gaitwright.task.guide_builder import Material
+from gaitwright.task.travel import twists
+
+
+def _without_reward(name: str) -> dict[str, Any]:
+    return {"task": {"rewards": {"safety": {"terms": {name: 0}}}}}
+
+
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
+    "agile": ("agile-quick", {}),
+    "no-autoencoder": ("agile-quick", {"autoencoder": False}),
+    "costume": ("costume-quick", {}),
+    "no-standing": ("costume-quick", {"task": {"references": {"standing": 0}}}),
+    "no-model-based": ("costume-quick", {"task": {"references": {"model_based": 0}}}),
+    "no-stumble": ("costume-quick", _without_reward("stumble")),
+    "no-foot-height": ("costume-quick", _without_reward("foot_height")),
+}
+# Newton seconds for each kilogram of the whole rig, given over a tenth of a second.
+PUSHES = {"torso": ("pelvis", 0.5), "leg": ("left_shin", 0.25)}
+PUSHED_EPISODES = 24
+SLOW = 0.25  # m/s
+
+
+def train(variant: str, clip: str, samples: float, seed: int) -> dict[str, float]:
+    preset, changes = VARIANTS[variant]
+    rig, recipe = Rig.load("mascot"), changed(RECIPES[preset], changes)
+    learner = Learner(Material.of([api.reference(clip, rig)], rig), rig, recipe, seed)
+    lessons = []
+    while learner.experience < samples:
+        lessons.append(learner.iterate(max(2 - 2 * float(learner.experience) / samples, 0.3)))
+    controller = learner.controller
+    return {
+        "falls/s in training": fmean(each.falls_per_second for each in lessons[-12:]),
+        **{
+            f"up after {name} push %": pushed(rig, controller, *how) for name, how in PUSHES.items()
+        },
+        **walked(rig, controller),
+    }
+
+
+def pushed(rig: Rig, controller: Controller, part: str, impulse: float) -> float:
+    """Walking at the clip's speed, from all sides."""
+    figure, stage = rig_figure(rig), Stage(rig, controller, PUSHED_EPISODES)
+    angles = torch.arange(PUSHED_EPISODES) * 2 * torch.pi / PUSHED_EPISODES
+    sides = torch.stack([angles.cos(), angles.sin(), 0 * angles], dim=1)
+    for seconds, force in ((1.5, 0), (0.1, 10 * impulse * figure.masses.sum()), (2.4, 0)):
+        stage.press(figure.parts[part], force * sides)
+        stage.play(controller.own_velocity.expand(round(seconds * FPS), PUSHED_EPISODES, 3))
+    return 100 * float(stage.upright.float().mean())
+
+
+def walked(rig: Rig, controller: Controller) -> dict[str, float]:
+    """From standing, slowly and at the clip's speed, for as long as it stays up."""
+    figure = rig_figure(rig)
+    commands = torch.stack([torch.tensor([SLOW, 0, 0]), controller.own_velocity])
+    take = Stage(rig, controller, 2).play(commands.expand(8 * FPS, 2, 3))
+    # The last half second before a fall is no walk.
+    ends = [max(int(up.sum()) - (not up[-1]) * FPS // 2, 2) for up in take.upright.T]
+    slow, own = (take.motion(index)[:end] for index, end in enumerate(ends))
+    centre = figure.centre_of_mass(*figure.play(own))[: 2 * FPS, 2]
+    (slow_steps, slow_lift), (_, lift) = (steps(each, figure) for each in (slow, own))
+    return {
+        "seconds up, of 8": float(take.upright[:, 1].sum() / FPS),
+        "speed m/s": float(twists(own)[:, 0].mean()),
+        "rise at the start mm": 1000 * float(centre.max() - centre[0]),
+        "slow steps/s": slow_steps,
+        "slow lift mm": slow_lift,
+        "lift mm": lift,
+        "peak force, body weights": float(
+            take.foot_forces[: len(own), 1].max() / (GRAVITY * figure.masses.sum())
+        ),
+    }
+
+
+def steps(motion: Any, figure: Any) -> tuple[float, float]:
+    """Steps a second, and their median lift in millimetres."""
+    heights = footwork.foot_heights(figure.soles(*figure.play(motion)))
+    lifts = [
+        foot[start:end].max()
+        for foot in heights.T
+        for start, end in footwork.spans(foot > footwork.TOUCH_HEIGHT)
+        if end - start > 2
+    ]
+    return len(lifts) / motion.seconds, 1000 * float(np.median(lifts or [0]))
+
+
+def _take_a_core(free: Any) -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[free.get()]})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("variants", nargs="*", default=list(VARIANTS))
+    parser.add_argument("--clip", default="swagger")
+    parser.add_argument("--samples", type=float, default=2e6)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    options = parser.parse_args()
+    context = multiprocessing.get_context("spawn")
+    free = context.Queue()
+    for core in range(cores()):
+        free.put(core)
+    rows = defaultdict(list)
+    with ProcessPoolExecutor(cores(), context, _take_a_core, (free,)) as pool:
+        jobs = [
+            (variant, pool.submit(train, variant, options.clip, options.samples, seed))
+            for seed in options.seeds
+            for variant in options.variants
+        ]
+        for variant, job in jobs:
+            rows[variant].append(job.result())
+            print(variant, json.dumps(rows[variant][-1]), flush=True)
+    for variant, results in rows.items():
+        print(variant)
+        for name in results[0]:
+            least, median, most = np.quantile([row[name] for row in results], [0, 0.5, 1])
+            print(f"  {name}: {median:.3g} ({least:.3g} to {most:.3g})")
+
+
+if __name__ == "__main__":
+    main()
