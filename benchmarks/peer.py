@@ -37,6 +37,7 @@ TASK = TaskSettings(
     {"task": Group(steady(1.0), TERMS)},
     habit_cost=steady(0.0),
     retry_share=0.0,
+    episode_seconds=20.0,
     references=Mix(by_speed=True),
 )
 

@@ -127,7 +127,11 @@ class GaitwrightScene(bpy.types.PropertyGroup):
         default=True,
     )
     minutes: FloatProperty(
-        name="Minutes", description="The most time to train. It stops sooner once the gait is finished", default=5.0, min=0.1, soft_max=60.0
+        name="Minutes",
+        description="The most time to train. It stops sooner once the gait is finished",
+        default=5.0,
+        min=0.1,
+        soft_max=60.0,
     )
     own_speed: BoolProperty(
         name="At the Clip's Own Speed", description="Walk as fast as the reference", default=True

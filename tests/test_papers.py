@@ -188,7 +188,7 @@ def test_the_command_reward_is_equation_8():
     sensors[:, senses.TWIST] = tensor(0.3, 0.1, -0.1)
     now = moment({"velocity": tensor(0.5, 0, 0.2)}, sensors=sensors)
     weights = term_weights({"command": AGILE.task.rewards["command"]}, 0)
-    wanted = 1.2 * math.exp(-0.05 / 0.35**2) + 0.4 * math.exp(-0.09 / 0.5**2)
+    wanted = 1.2 * math.exp(-0.05 / 0.3**2) + 0.4 * math.exp(-0.09 / 0.5**2)
     assert task_reward(now, weights).item() == pytest.approx(wanted)
 
 
@@ -276,10 +276,10 @@ def test_references_go_from_standing_over_slow_to_expressive(mix, swagger):
         return [float(each.float().mean()) for each in (cycles == 0, cycles > 1, cycles == 1)]
 
     assert shares(0) == [1, 0, 0]
-    assert shares(800_000) == pytest.approx([1 / 3, 2 / 3, 0], abs=0.03)
-    assert shares(10**8) == pytest.approx([0.2, 0.4, 0.4], abs=0.03)
+    assert shares(400_000) == pytest.approx([0.18, 0.82, 0], abs=0.03)
+    assert shares(10**8) == pytest.approx([0.1, 0.45, 0.45], abs=0.03)
     reach = COSTUME.task.command_reach
-    assert reach.at(0) == 0 < reach.at(800_000) < 0.5 < reach.at(10**8) == 1
+    assert reach.at(0) == 0 < reach.at(400_000) <= 0.5 < reach.at(10**8) == 1
     assert (mix.velocities.min(dim=0).values < -0.15).all()  # backward, to the right, turning
 
 

@@ -13,7 +13,7 @@ from gaitwright.task.emphasis import Emphasis
 from gaitwright.task.guide import Guide
 from gaitwright.task.guide_builder import Walk, restage
 
-_PACE = 0.6  # the share of a difference that one correction makes up
+_PACE = 0.4  # the share of a difference that one correction makes up
 
 
 class Coach:

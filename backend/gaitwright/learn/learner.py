@@ -32,6 +32,9 @@ from gaitwright.task.views import guided_mirrors
 
 FORMAT_VERSION = 2
 _ENVIRONMENTS = 2  # so that one's Python runs beside the other's physics
+_LEAST_INHERITED_NOISE = (
+    -0.85
+)  # its logarithm: a polished policy explores too little for a new clip
 _NORMALISER_STRIDE = 8  # neighbouring steps tell it nothing new
 
 
@@ -153,6 +156,7 @@ class Learner(nn.Module):
         for own, stored in pairs:
             own.copy_(stored)
         self._follow_the_actor(0.0)
+        self.ppo.log_noise.data.clamp_(min=_LEAST_INHERITED_NOISE)
 
     def iterate(self, patience: float = 1.0) -> Lesson:
         """`patience` caps the recipe's own, for when time runs out."""

@@ -18,7 +18,7 @@ from gaitwright.task.settings import TaskSettings
 
 FORMAT_VERSION = 1
 # Where the costume paper's stages end, in samples: standing, slow walking, and the step to style.
-_STANDS, _WALKS, _STRUTS = 500_000, 2_000_000, 4_000_000
+_STANDS, _WALKS, _STRUTS = 200_000, 600_000, 1_500_000
 
 _PLAIN_PPO = PpoSettings(
     simulations=4096,
@@ -40,7 +40,7 @@ COSTUME = replace(
     task=TaskSettings(
         rewards={
             "motion": Group(steady(0.35), {"joint_rate": 1.0}),
-            "task": Group(steady(0.35), {"linear_velocity": 0.7, "angular_velocity": 0.3}),
+            "task": Group(steady(0.35), {"linear_velocity": 2.0, "angular_velocity": 0.5}),
             "safety": Group(
                 Schedule(0.2, 0.4, _STANDS, _WALKS),
                 dict.fromkeys(("stumble", "foot_orientation", "foot_height"), 1 / 3),
@@ -52,12 +52,13 @@ COSTUME = replace(
         conditions=Conditions(sensor_noise=1.0),
         command_reach=Schedule(0.0, 1.0, _STANDS, _WALKS),
         own_speed_share=0.0,
+        episode_seconds=4.0,
         retry_share=0.0,
         look="costume",
         references=Mix(
-            standing=Schedule(1.0, 0.2, _STANDS, _STANDS),
-            model_based=Schedule(0.0, 0.4, _STANDS, _STANDS),
-            styled=Schedule(0.0, 0.4, (_STANDS + _WALKS) // 2, _STRUTS),
+            standing=Schedule(1.0, 0.1, _STANDS, _STANDS),
+            model_based=Schedule(0.0, 0.45, _STANDS, _STANDS),
+            styled=Schedule(0.0, 0.45, _WALKS, _STRUTS),
         ),
     ),
     ppo=replace(
@@ -94,6 +95,7 @@ AGILE = replace(
             sensor_error=0.05,
         ),
         own_speed_share=0.0,
+        episode_seconds=4.0,
         retry_share=0.0,
         look="agile",
         references=Mix(by_speed=True),
@@ -121,7 +123,14 @@ def quick(recipe: Recipe) -> Recipe:
         recipe,
         minutes=ours.minutes,
         controller=replace(recipe.controller, hidden=(128, 128), activation="hardswish"),
-        ppo=replace(ours.ppo, critic_hidden=(128, 128), simulations=1024, patience=steady(1.0)),
+        ppo=replace(
+            ours.ppo,
+            critic_hidden=(128, 128),
+            simulations=1024,
+            patience=steady(1.0),
+            entropy=0.003,
+        ),
+        task=replace(recipe.task, fall_cost=15.0),
         style=replace(recipe.style, hidden=ours.style.hidden, rate=ours.style.rate, batch=512),
     )
 

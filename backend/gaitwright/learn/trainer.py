@@ -32,7 +32,7 @@ _RECENT = 12  # iterations over which the score is averaged
 _FALL_COST = 2.0  # seconds of reward
 # The score is noisy and later policies are better on the whole, so a near tie goes to them.
 _TIE = 0.95
-_REHEARSAL_SAMPLES = 350_000  # between rehearsals
+_REHEARSAL_SAMPLES = 250_000  # between rehearsals
 _REHEARSAL_FALLS = 0.12  # a second; with more, it is too early to polish
 _CLOSING_EPISODES = 20
 _CLOSING_SECONDS = 7.0  # of the budget are kept for the closing check and the report
@@ -95,7 +95,7 @@ class Training:
         self._recent: deque[Lesson] = deque(maxlen=_RECENT)
         self._progress = Progress(0, 0, 0, 0, 0, "", controller)
         self._learning_seconds = self._best_score = self._checkpoint_due = 0.0
-        self._rehearsal_due = _REHEARSAL_SAMPLES // 3
+        self._rehearsal_due = _REHEARSAL_SAMPLES // 2
 
     def run(self) -> Outcome:
         run, report, stopped = self._run, None, False

@@ -182,7 +182,7 @@ def _sway(centre: Array, pelvis: Array, feet: Feet, left: Array, anatomy: Anatom
         padded = np.pad(moved, ((1, 1), (0, 0)), "reflect", reflect_type="odd")
         pressure = moved - time_constant**2 * np.diff(padded, 2, axis=0)
         off = (_off_the_feet(pressure, pressed, feet.planted) * left[:, :2]).sum(axis=1)
-        off -= off.clip(-half_width / 2, half_width / 2)  # balance can make up that much
+        off -= off.clip(-half_width / 4, half_width / 4)  # balance can make up that much
         sway -= signals.pendulum(off, time_constant)[:, None] * left
     return _capped(sway, MOST_SWAY * anatomy.leg)
 

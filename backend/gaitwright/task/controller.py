@@ -30,7 +30,7 @@ COMMAND_WIDTH = 5
 _ACCELERATION = 1.0  # m/s and rad/s a second, toward a new command
 _WAKE_SECONDS = 0.3  # from standing to stepping and back
 _DRIFT_SECONDS = 0.6  # over which the velocity error is averaged
-_STEADY_SPEED = 0.15  # m/s of velocity error; at twice this the tempo is wholly free
+_STEADY_SPEED = 0.15  # m/s of velocity error, over which a reflex comes wholly into play
 _STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
 _RECOVERY_SECONDS = 0.5
 _ALARMING_SPEED = 0.28  # m/s of velocity error, from which it braces
@@ -128,6 +128,8 @@ class Controller(nn.Module):
         activity = (state.activity + waking).clamp(0, 1)
         # Off balance it may hurry a step or hold one back; otherwise it keeps the clip's time.
         freedom = (upset / _STEADY_SPEED - 1).clamp(0, 1) * self.design.guided
+        if self.design.reflexes:  # a hard footfall is over before it can jolt the clock
+            freedom = freedom * (2 * state.alarm).clamp(max=1)
         tempo = (0.5 * freedom * action[:, -1:]).clamp(-1, 1).exp()
         fright = ((upset - _ALARMING_SPEED) / _STEADY_SPEED).clamp(0, 1) * self.design.reflexes
         alarm = fright.clamp(

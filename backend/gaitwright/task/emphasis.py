@@ -15,7 +15,8 @@ from gaitwright.motion.liveliness import leeway
 
 LIFTS = tuple(f"{side}_foot_lift" for side in SIDES)
 SCALED = ("arms", "pelvis_sway", "pelvis_bounce", "chest", "head", *LIFTS)
-_FACTOR_RANGE = (0.5, 1.7)
+_FACTOR_RANGE = (0.6, 1.7)
+_LEAST_SWAY = 0.85  # with less the body falls off its feet, and lands hard
 _MOST_LIMP = 0.2  # seconds
 _NEAR_ENOUGH = 0.35  # of the leeway
 
@@ -49,6 +50,7 @@ class Emphasis:
         for part in lack.keys() & factors.keys():
             ratio = np.clip(1 + lack[part] / max(got[part], 1e-6), *_FACTOR_RANGE)
             factors[part] = float(np.clip(factors[part] * ratio**pace, *_FACTOR_RANGE))
+        factors["pelvis_sway"] = max(factors["pelvis_sway"], _LEAST_SWAY)
         limp = self.limp + pace * lack.get("stance_difference", 0) / 1000
         return Emphasis(factors, float(np.clip(limp, -_MOST_LIMP, _MOST_LIMP)))
 

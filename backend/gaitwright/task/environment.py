@@ -43,7 +43,7 @@ class Step(NamedTuple):
 
 
 class Environment:
-    """Episodes end only by a fall: commands keep changing, so there is no need for a time limit."""
+    """Commands keep changing, so an episode need only end by a fall."""
 
     _sims: Simulations
 
@@ -156,9 +156,13 @@ class Environment:
             )
         reward = torch.where(fell, 0, reward)
         result = Step(reward, fell, exploded, self._state.velocity, (before, self._frame), ideal)
-        self._fresh, self._targets, self._earlier_action = fell, targets, state.action
-        if fell.any():
-            self._restart(fell.nonzero()[:, 0], ~exploded[fell])
+        ended = fell
+        if seconds := self._settings.episode_seconds:
+            # Like a push, this comes by chance, so the critic may look straight through it.
+            ended = fell | (torch.rand(len(fell), generator=self.random) * seconds * FPS < 1)
+        self._fresh, self._targets, self._earlier_action = ended, targets, state.action
+        if ended.any():
+            self._restart(ended.nonzero()[:, 0], (fell & ~exploded)[ended])
         self._disturb()
         return result
 

@@ -68,6 +68,13 @@ def slip(now: Moment) -> Tensor:
     return ((slides * (FPS / now.scale)).clamp_(max=1) * planted).sum(dim=0)
 
 
+def thud(now: Moment) -> Tensor:
+    """The squared speed of a foot that lands. Validation's floor is harder than this one."""
+    landing = now.touching & (now.previous_soles[2].amin(dim=0) >= TOUCH_HEIGHT * now.scale)
+    moves = (now.soles - now.previous_soles).square_().sum(dim=0).amin(dim=0)
+    return (moves * landing).sum(dim=0) * ((FPS / now.scale) ** 2 * now.strictness) * now.calm
+
+
 def jerk(now: Moment) -> Tensor:
     """The mean squared change of action."""
     return now.action_change * (0.2 + 0.8 * now.strictness)
@@ -92,5 +99,5 @@ def alive(now: Moment) -> Tensor:
 
 TERMS = (
     *(pose, posture, foot_places, foot_lift, footfalls, sway, speed, turn),
-    *(slip, jerk, haste, fidget, alive),
+    *(slip, thud, jerk, haste, fidget, alive),
 )

@@ -16,8 +16,8 @@ _BINS = 24
 _MEMORY = 0.975  # a step
 _MOST_ERROR = 3.0  # tolerances
 # Roll and pitch; forward, sideways and turn; climb. For legs of the standard length.
-_ROOT_TOLERANCES = (0.04, 0.04, 0.12, 0.06, 0.3, 0.06)
-_JOINT_TOLERANCE, _LIFT_TOLERANCE, _TOUCH_TOLERANCE = 0.15, 0.012, 0.5
+_ROOT_TOLERANCES = (0.04, 0.04, 0.12, 0.04, 0.3, 0.06)
+_JOINT_TOLERANCE, _LIFT_TOLERANCE, _TOUCH_TOLERANCE = 0.11, 0.012, 0.5
 
 
 class Habits:

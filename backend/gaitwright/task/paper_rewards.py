@@ -9,7 +9,7 @@ from torch import Tensor
 from gaitwright.task import senses
 from gaitwright.task.moment import Moment
 
-LINEAR_TOLERANCE = 0.35  # m/s
+LINEAR_TOLERANCE = 0.3  # m/s
 ANGULAR_TOLERANCE = 0.5  # rad/s
 RATE_TOLERANCE = 8.0  # rad/s
 STUMBLE_LOAD, STUMBLE_TOLERANCE = 1.2, 0.4  # body weights

@@ -19,7 +19,7 @@ _LIKENESSES = {
     "turn": 1.0,
     "alive": 1.0,
 }
-_FAULTS = {"slip": -0.5, "jerk": -0.15, "haste": -3.0, "fidget": -2.5}
+_FAULTS = {"slip": -0.5, "thud": -10.0, "jerk": -0.4, "haste": -3.0, "fidget": -2.5}
 _FOLLOWING = Group(steady(1 / sum(_LIKENESSES.values())), _LIKENESSES | _FAULTS)
 # Rougher than validation. Changes and pushes come at random moments, on average this often.
 _PRACTICE = Conditions(
@@ -36,12 +36,13 @@ _PRACTICE = Conditions(
 class TaskSettings:
     rewards: dict[str, Group] = field(default_factory=lambda: {"following": _FOLLOWING})
     strictness: Schedule = Schedule(0.0, 1.0, 0, 2_500_000)  # narrows the rewards' tolerances
-    habit_cost: Schedule = Schedule(0.0, 0.06, 1_000_000, 2_000_000)  # see `Habits`
+    habit_cost: Schedule = Schedule(0.0, 0.14, 500_000, 6_000_000)  # see `Habits`
     fall_cost: float = 50.0  # in steps of full reward
     conditions: Conditions = _PRACTICE
     command_reach: Schedule = steady(1.0)  # the share of the rig's range; at 0 it only stands
-    own_speed_share: float = 0.3  # of commands that are the clip's own velocity
+    own_speed_share: float = 0.4  # of commands that are the clip's own velocity
     standing_start_share: float = 0.2  # of episodes; the others begin mid-stride
+    episode_seconds: float = 0.0  # on average, until it starts again without a fall; 0 is never
     retry_share: float = 0.75  # of falls after a push, that go back to that push
     look: Look = "stride"  # what the discriminator is shown
     references: Mix | None = None  # its real samples, and where episodes begin; None is the guide
