@@ -135,11 +135,12 @@ def shown(value: object) -> str:
     return str(value).lower()
 
 
-def report(name: str, job: Callable[..., Row], *arguments: Any, **settings: Any) -> None:
+def report(name: str, job: Callable[..., Row], *arguments: Any, **settings: Any) -> Row:
     """Runs the job in a new process, so that start-up counts."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         row = pool.submit(job, *arguments, started=time.monotonic(), **settings).result()
     print(name, *(f"  {key}: {shown(value)}" for key, value in row.items()), sep="\n", flush=True)
+    return row
 
 
 def main() -> None:
@@ -162,8 +163,8 @@ def main() -> None:
             name, budget = f"{Path(clip).stem}-{seed}", {"minutes": options.minutes, "seed": seed}
             with tempfile.TemporaryDirectory() as scratch:
                 run = (options.keep or Path(scratch)) / name
-                report(name, ours, clip, rig, run, recipe=options.recipe, **budget)
-                if options.again:
+                row = report(name, ours, clip, rig, run, recipe=options.recipe, **budget)
+                if options.again and row["finished"]:
                     report(f"{name} again", again, run, rig, Path(f"{run}-again"), **budget)
                 if options.peer:
                     report(f"{name} peer", peer, clip, rig, **budget)

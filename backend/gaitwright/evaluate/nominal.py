@@ -16,6 +16,7 @@ from gaitwright.evaluate.randomised import ON_PACE, SEED, SETTLING_SECONDS
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.evaluate.style import style_errors
 from gaitwright.motion import signals
+from gaitwright.motion.cycles import stride_frames
 from gaitwright.motion.footsteps import LEAST_DRAG_FRAMES
 from gaitwright.motion.liveliness import LIVELINESS_UNITS, leeway, liveliness
 from gaitwright.rigging.model import rig_figure
@@ -58,7 +59,7 @@ def nominal_findings(
         whole, travels, _ = travelling(reference, figure)
         if travels.any():
             findings |= _style(settled[0], whole, travels)
-            wanted = liveliness(whole, figure, controller.cycle_frames(own), travels)
+            wanted = liveliness(whole, figure, stride_frames(reference), travels)
             for name, episode in zip(
                 ("liveliness", *elsewhere), (0, *range(episodes, len(commands) - 1)), strict=True
             ):

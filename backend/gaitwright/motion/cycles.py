@@ -49,6 +49,12 @@ def best_cycle(motion: Motion, figure: Figure, *, rig: Rig | None = None) -> Mot
     return facing_forward(replace(loop.tiled(2)[touchdown : touchdown + len(loop)], loop=True))
 
 
+def stride_frames(motion: Motion) -> int:
+    """The median length of its strides; a second if it has none."""
+    strides = _strides(np.tile(motion.contacts, (3 if motion.loop else 1, 1)))
+    return round(np.median(np.diff(strides))) if len(strides) else min(FPS, len(motion))
+
+
 def close(cycle: Motion, dragged: Array, solver: Solver) -> Motion:
     """A clean loop from a motion whose last frame is nearly its first again."""
     frames = len(cycle) - 1

@@ -13,6 +13,7 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
 from gaitwright.motion.anatomy import UP, Anatomy
+from gaitwright.motion.cycles import stride_frames
 from gaitwright.motion.footsteps import drags
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.legs import place_feet
@@ -82,8 +83,7 @@ def exaggerate(motion: Motion, rig: Rig, factor: float) -> Motion:
     figure = rig_figure(rig)
     figure.check(motion)
     whole = replace(motion.tiled(3), loop=False) if motion.loop else motion
-    landings = np.flatnonzero(np.diff(whole.contacts[:, 0].astype(int)) == 1)
-    cycle = int(np.median(np.diff(landings))) if len(landings) > 1 else min(FPS, len(motion))
+    cycle = stride_frames(motion)
 
     def larger(values: Array) -> Array:
         return values + (factor - 1) * swing(values, cycle)

@@ -9,7 +9,7 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
-from gaitwright.motion.cycles import best_cycle
+from gaitwright.motion.cycles import best_cycle, stride_frames
 from gaitwright.motion.liveliness import liveliness
 from gaitwright.motion.styles import style_motion
 from gaitwright.rigging.model import rig_figure
@@ -114,7 +114,7 @@ def _walk(motion: Motion, rig: Rig) -> Walk:
         whole, travels, _ = travelling(motion, figure)
         stride = Stride(cycle, figure, len(cycle))
         frames = round(FPS / stride.frequencies(velocity[None])[0])
-        wanted = liveliness(whole, figure, frames, travels)
+        wanted = liveliness(whole, figure, stride_frames(motion), travels)
         for _ in range(_MATCHING_PASSES):
             played = Stride(cycle, figure, len(cycle), emphasis).walk(velocity, _MATCHED_CYCLES)
             got = liveliness(played, figure, frames, np.ones(len(played), dtype=bool))
