@@ -1,6 +1,6 @@
 """Test the two papers' claims: each recipe with one part left out, on a short budget.
 
-python benchmarks/ablations.py [VARIANT ...] [--clip swagger] [--samples 2e6] [--seeds 0 1 2]
+python benchmarks/ablations.py [VARIANT ...] [--clip swagger] [--seeds 0 1 2]
 
 The budget is in samples, so other work on the machine does not change the result. Each training
 has one core. The networks are those of the `-quick` recipes.
@@ -20,7 +20,8 @@ import torch
 
 from gaitwright import api
 from gaitwright.core import footwork
-from gaitwright.core.motion import FPS
+from gaitwright.core.figure import Figure
+from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.evaluate.stage import Stage
 from gaitwright.learn.learner import Learner
@@ -46,19 +47,20 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-stumble": ("costume-quick", _without_reward("stumble")),
     "no-foot-height": ("costume-quick", _without_reward("foot_height")),
 }
+SAMPLES = {"agile-quick": 1_000_000, "costume-quick": 1_800_000}
 # Newton seconds for each kilogram of the whole rig, given over a tenth of a second.
 PUSHES = {"torso": ("pelvis", 0.5), "leg": ("left_shin", 0.25)}
 PUSHED_EPISODES = 24
 SLOW = 0.25  # m/s
 
 
-def train(variant: str, clip: str, samples: float, seed: int) -> dict[str, float]:
+def train(variant: str, clip: str, seed: int) -> dict[str, float]:
     preset, changes = VARIANTS[variant]
     rig, recipe = Rig.load("mascot"), changed(RECIPES[preset], changes)
     learner = Learner(Material.of([api.reference(clip, rig)], rig), rig, recipe, seed)
-    lessons = []
+    lessons, samples = [], SAMPLES[preset]
     while learner.experience < samples:
-        lessons.append(learner.iterate(max(2 - 2 * float(learner.experience) / samples, 0.3)))
+        lessons.append(learner.iterate(max(4 - 4 * float(learner.experience) / samples, 0.3)))
     controller = learner.controller
     return {
         "falls/s in training": fmean(each.falls_per_second for each in lessons[-12:]),
@@ -103,7 +105,7 @@ def walked(rig: Rig, controller: Controller) -> dict[str, float]:
     }
 
 
-def steps(motion: Any, figure: Any) -> tuple[float, float]:
+def steps(motion: Motion, figure: Figure) -> tuple[float, float]:
     """Steps a second, and their median lift in millimetres."""
     heights = footwork.foot_heights(figure.soles(*figure.play(motion)))
     lifts = [
@@ -124,7 +126,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("variants", nargs="*", default=list(VARIANTS))
     parser.add_argument("--clip", default="swagger")
-    parser.add_argument("--samples", type=float, default=2e6)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     options = parser.parse_args()
     context = multiprocessing.get_context("spawn")
@@ -134,7 +135,7 @@ def main() -> None:
     rows = defaultdict(list)
     with ProcessPoolExecutor(cores(), context, _take_a_core, (free,)) as pool:
         jobs = [
-            (variant, pool.submit(train, variant, options.clip, options.samples, seed))
+            (variant, pool.submit(train, variant, options.clip, seed))
             for seed in options.seeds
             for variant in options.variants
         ]

@@ -21,6 +21,7 @@ EPISODE_SECONDS = 20
 SETTLING_SECONDS = 2  # after a change of command
 MOST_SPEED_ERROR = 0.08  # m/s
 ON_PACE = 0.15  # m/s
+_SURVIVAL, _CALM_SURVIVAL = 95, 99  # per cent
 SEED = 2**31  # training seeds stay below this
 
 
@@ -29,11 +30,12 @@ def randomised_findings(
     controller: Controller,
     episodes: int,
     trial_seed: int | None = None,
-    meanwhile: Callable[[], None] | None = None,
+    meanwhile: Callable[[bool], None] | None = None,
 ) -> Findings:
     """The same episodes run twice: with their pushes, and without.
 
-    With a `trial_seed` they are other episodes, in the quick physics of training.
+    With a `trial_seed` they are other episodes, in the quick physics of training. `meanwhile` is
+    called every frame with whether too many have fallen already, and cancels by raising.
     """
     scale = rig_figure(rig).scale
     conditions = Conditions()
@@ -49,7 +51,13 @@ def randomised_findings(
     twice = Physics(*(each.repeat(2) for each in vars(physics).values() if each is not None))
     stage = Stage(rig, controller, 2 * episodes, twice, quick=trial_seed is not None)
     velocities = commands.repeat_interleave(hold, 0).repeat(1, 2, 1)
-    take = stage.play(velocities, pushes, meanwhile=meanwhile)
+
+    def tell() -> None:
+        if meanwhile:
+            calm, pushed = map(_percent, stage.upright.view(2, episodes).numpy())
+            meanwhile(calm < _CALM_SURVIVAL or pushed < _SURVIVAL)
+
+    take = stage.play(velocities, pushes, meanwhile=tell)
     calm, pushed = take.upright[-1].reshape(2, episodes)
 
     errors = _velocity_errors(take, commands.numpy(), controller)
@@ -57,8 +65,10 @@ def randomised_findings(
     forward, sideways, turn = counted.mean(axis=0).tolist() if len(counted) else [None] * 3
     on_pace = np.linalg.norm(errors[..., :2], axis=-1).mean(axis=0) <= ON_PACE * scale
     findings = {
-        "survival": at_least(_percent(pushed), 95, "%", "can be pushed over"),
-        "survival_without_pushes": at_least(_percent(calm), 99, "%", "sometimes falls by itself"),
+        "survival": at_least(_percent(pushed), _SURVIVAL, "%", "can be pushed over"),
+        "survival_without_pushes": at_least(
+            _percent(calm), _CALM_SURVIVAL, "%", "sometimes falls by itself"
+        ),
         "upright_and_on_pace": Finding(_percent(on_pace), "%"),
     }
     if not controller.command_range.any():  # it only stands

@@ -18,7 +18,7 @@ def validate(
     controller: Controller,
     references: list[Motion],
     episodes: int = EPISODES,
-    meanwhile: Callable[[], None] | None = None,
+    meanwhile: Callable[[bool], None] | None = None,
 ) -> dict[str, Any]:
     findings = randomised_findings(rig, controller, episodes, meanwhile=meanwhile)
     findings |= nominal_findings(rig, controller, references)

@@ -28,10 +28,10 @@ class Journal:
         if len(self.history) > _MOST_ROWS:
             self.history, self._every = self.history[::2], 2 * self._every
 
-    def record_rehearsal(self, findings: Findings) -> None:
+    def record_check(self, kind: str, findings: Findings) -> None:
         for name, finding in findings.items():
             if finding.limit and finding.value is not None:
-                self._board.add_scalar(f"rehearsal/{name}", finding.value, self._samples)
+                self._board.add_scalar(f"{kind}/{name}", finding.value, self._samples)
 
     def save(self) -> None:
         self._run.write_json(PROGRESS, self.history)

@@ -88,8 +88,8 @@ class Training:
         self._recipe, controller = self._learner.recipe, self._learner.controller
         self._run = Run.create(folder, rig, motions, {"seed": seed, "recipe": asdict(self._recipe)})
         self._coach = Coach(material.walks[0], rig, controller.guide, coaching)
-        self._examiner = Examiner(rig, controller, motions)
         self._watch, self._journal = Watch(self._learner), Journal(self._run)
+        self._examiner = Examiner(rig, controller, motions, self._journal.record_check)
         self._on_progress, self._should_stop = on_progress, should_stop
         self._started, self._end = started, started + 60 * recipe.minutes
         self._recent: deque[Lesson] = deque(maxlen=_RECENT)
@@ -163,7 +163,6 @@ class Training:
         if not (recipe.coach or recipe.stop_when_finished):
             return None
         rehearsal = self._examiner.rehearse()
-        self._journal.record_rehearsal(rehearsal)
         if recipe.stop_when_finished and passed(rehearsal):
             self._checkpoint()
             if report := self._examiner.examine(self._end, self._meanwhile):
