@@ -65,7 +65,7 @@ def _library_wheels() -> list[Path]:
 def _own_wheel(scratch: Path, version: str) -> Path:
     """Blender skips a wheel whose version it already has, so each build gets its own."""
     source = scratch / "source"
-    for name in ("backend", "rigs", "motions"):
+    for name in ("backend", "rigs", "motions", "bases"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)

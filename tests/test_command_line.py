@@ -31,13 +31,15 @@ def ask(capsys):
 
 def test_the_demo_leaves_a_run_a_clip_and_a_film(demo):
     assert Run.open(demo / "run").rig.name == "mascot"
+    assert "Finished" not in (demo / "run/report.html").read_text("utf-8")
     assert (demo / "swagger.glb").read_bytes().startswith(b"glTF")
     assert Image.open(demo / "swagger.gif").n_frames > 50
 
 
 def test_eval_reports_every_figure_and_no_false_success(demo, ask):
     report = ask("eval", demo / "run")
-    assert (report["finished"], report["first_walk"], report["episodes"]) == (False, False, 100)
+    assert report["finished"] == all(figure["ok"] for figure in report["figures"].values())
+    assert (report["first_walk"], report["episodes"]) == (True, 100)
     assert {name.split(".")[0] for name in report["figures"]} >= {
         *("survival", "survival_without_pushes", "obedience", "style_error", "liveliness"),
         *("foot_slip", "sinking", "jitter", "standing", "half_speed", "turning", "backward"),

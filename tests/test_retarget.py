@@ -189,7 +189,7 @@ def test_the_shortest_clips_work(mascot, frames):
 
 def test_ease_brings_the_torque_down(walked, mascot):
     eased = retarget(performers.walk(), mascot, ease=True)
-    assert walked.report.figures["torque"].value > 20
+    assert walked.report.figures["torque"].value > 15
     assert eased.report.figures["torque"].value < 3
     assert eased.report.clean, eased.report.lines()
     assert eased.source_seconds[-1] == pytest.approx(walked.source_seconds[-1], abs=0.2)

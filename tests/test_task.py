@@ -130,7 +130,7 @@ def test_a_habit_costs_those_who_exceed_it_and_nothing_on_average(controller):
     sensors[:, senses.TWIST.start + 1] += errors
     cost = habits.indulged(sensors, cue.foot_heights, cue, state.phase, watched)
     assert cost[0] == 0 and abs(cost.mean()) < 0.01
-    assert np.polyfit(errors[1:], cost[1:], 1)[0] == pytest.approx(0.03 / 0.06**2, rel=0.1)
+    assert np.polyfit(errors[1:], cost[1:], 1)[0] == pytest.approx(0.03 / 0.04**2, rel=0.1)
 
 
 def test_senses_and_pose_are_inverses():

@@ -6,15 +6,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from gaitwright.task.controller import Design
+from gaitwright.task.networks import Widths
 from gaitwright.task.schedule import Schedule
 from gaitwright.task.settings import TaskSettings
 
 # The bounds hold for recipe files.
 Count = Annotated[int, Meta(ge=1, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Widths = Annotated[
-    tuple[Annotated[int, Meta(ge=2, le=4096, multiple_of=2)], ...], Meta(min_length=1)
-]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from gaitwright.core.files import pack_arrays, unpack_arrays
 from gaitwright.core.motion import FPS
 from gaitwright.task import senses, upgrade
 from gaitwright.task.guide import Cue, Guide
-from gaitwright.task.networks import Activation, Normaliser, perceptron
+from gaitwright.task.networks import Activation, Normaliser, Widths, perceptron
 from gaitwright.task.state import State
 from gaitwright.task.views import VIEWS, Sight, View
 
@@ -43,7 +43,7 @@ class Design:
     view: View = "guided"  # what the network is shown
     guided: bool = True  # it corrects the guide's legs and tempo, or else moves all joints alone
     reflexes: bool = True  # its guide braces when off balance, and steers against a steady error
-    hidden: tuple[int, ...] = (128, 64, 64)
+    hidden: Widths = (128, 64, 64)
     activation: Activation = "hardswish"
     action_scale: float = 0.15  # radians per unit of action, and of exploration at the start
 

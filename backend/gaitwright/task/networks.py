@@ -2,11 +2,15 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Annotated, Literal
 
 import torch
+from msgspec import Meta
 from torch import Tensor, nn
 
+Widths = Annotated[
+    tuple[Annotated[int, Meta(ge=2, le=4096, multiple_of=2)], ...], Meta(min_length=1)
+]
 # ELU's exponential costs half as much as the layer before it. Hardswish is as smooth, and cheap.
 Activation = Literal["elu", "hardswish", "relu"]
 _ACTIVATIONS: dict[Activation, Callable[[], nn.Module]] = {
