@@ -12,6 +12,7 @@ import multiprocessing
 import os
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -24,8 +25,10 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.evaluate.stage import Stage
+from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.learner import Learner
 from gaitwright.learn.presets import RECIPES, changed
+from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.flight import GRAVITY
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import cores
@@ -47,7 +50,7 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "no-stumble": ("costume-quick", _without_reward("stumble")),
     "no-foot-height": ("costume-quick", _without_reward("foot_height")),
 }
-SAMPLES = {"agile-quick": 1_000_000, "costume-quick": 1_800_000}
+AGILE_SAMPLES, COSTUME_SAMPLES = 1_000_000, 600_000
 # Newton seconds for each kilogram of the whole rig, given over a tenth of a second.
 PUSHES = {"torso": ("pelvis", 0.5), "leg": ("left_shin", 0.25)}
 PUSHED_EPISODES = 24
@@ -57,10 +60,16 @@ SLOW = 0.25  # m/s
 def train(variant: str, clip: str, seed: int) -> dict[str, float]:
     preset, changes = VARIANTS[variant]
     rig, recipe = Rig.load("mascot"), changed(RECIPES[preset], changes)
-    learner = Learner(Material.of([api.reference(clip, rig)], rig), rig, recipe, seed)
-    lessons, samples = [], SAMPLES[preset]
-    while learner.experience < samples:
-        lessons.append(learner.iterate(max(4 - 4 * float(learner.experience) / samples, 0.3)))
+    material = Material.of([api.reference(clip, rig)], rig)
+    lessons = []
+    if preset == "agile-quick":
+        learner = Learner(material, rig, recipe, seed)
+        while (spent := float(learner.experience) / AGILE_SAMPLES) < 1:
+            lessons.append(learner.iterate(max(4 - 4 * spent, 0.3)))
+    else:
+        learner = already_walking(material, rig, recipe, seed)
+        while sum(lesson.samples for lesson in lessons) < COSTUME_SAMPLES:
+            lessons.append(learner.iterate(0.5))
     controller = learner.controller
     return {
         "falls/s in training": fmean(each.falls_per_second for each in lessons[-12:]),
@@ -69,6 +78,20 @@ def train(variant: str, clip: str, seed: int) -> dict[str, float]:
         },
         **walked(rig, controller),
     }
+
+
+def already_walking(material: Material, rig: Rig, recipe: Recipe, seed: int) -> Learner:
+    """The base policy's actor under another recipe's rewards, references and conditions.
+
+    From scratch, on so short a budget, every variant of the costume recipe only stands.
+    """
+    base, _ = new_learner(material, rig, Recipe(), seed, None)
+    learner = Learner(material, rig, replace(recipe, controller=Recipe().controller), seed)
+    learner.controller.load_state_dict(base.controller.state_dict())
+    learner.ppo.actor.load_state_dict(base.ppo.actor.state_dict())
+    learner.ppo.log_noise.data.copy_(base.ppo.log_noise)
+    learner.experience.fill_(recipe.resume_at)
+    return learner
 
 
 def pushed(rig: Rig, controller: Controller, part: str, impulse: float) -> float:

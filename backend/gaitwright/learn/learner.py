@@ -145,6 +145,8 @@ class Learner(nn.Module):
     def inherit(self, content: bytes) -> None:
         """Take over what another learner knew. Raises ValueError if that does not fit."""
         tensors = {name: torch.tensor(value) for name, value in unpack_arrays(content).items()}
+        if int(tensors.get("format_version", 1)) > FORMAT_VERSION:
+            raise ValueError("it is from a newer Gaitwright")
         try:
             if "format_version" not in tensors:
                 tensors = upgrade.learner_from_1(tensors)
