@@ -4,9 +4,7 @@ from typing import Any
 
 import bpy
 
-from . import link, operators, overlay, panels, properties, scratch, tasks, training
-
-_CLASSES = (*properties.CLASSES, *operators.CLASSES, *panels.CLASSES)
+from . import link, scratch, tasks, training, ui
 
 
 @bpy.app.handlers.persistent
@@ -35,12 +33,9 @@ _HANDLERS = (
 
 
 def register() -> None:
-    for cls in _CLASSES:
-        bpy.utils.register_class(cls)
-    properties.attach()
+    ui.register()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).append(handler)
-    overlay.show()
     # The open file cannot be read while an add-on registers.
     bpy.app.timers.register(_enter_file)
 
@@ -50,9 +45,6 @@ def unregister() -> None:
         bpy.app.timers.unregister(_enter_file)
     tasks.abandon_all()
     link.close()
-    overlay.hide()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)
-    properties.detach()
-    for cls in reversed(_CLASSES):
-        bpy.utils.unregister_class(cls)
+    ui.unregister()

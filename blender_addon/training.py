@@ -1,4 +1,4 @@
-"""The steps of a training, its report and its bake. A training goes on without Blender."""
+"""The steps of a training and its report. A training goes on without Blender."""
 
 from __future__ import annotations
 
@@ -18,7 +18,6 @@ from gaitwright.core.home import data_folder
 from . import link, tasks
 from .character import character_of, is_rig, stored_character
 from .handles import Handle
-from .keying import key_motion
 from .learner import Learner
 from .sampling import own_action, sample_motion
 from .tasks import Steps, Waiting
@@ -74,18 +73,6 @@ def stop() -> None:
         watched.backend.cancel(watched.job)
     elif task := tasks.running(SECTION):
         task.abandon()
-
-
-def bake(
-    rig: Handle, scene: Handle, command: tuple[float, float, float] | None, seconds: float
-) -> Steps[Any]:
-    state = rig.get().gaitwright
-    reference = Handle(state.reference) if state.reference else None
-    name = f"{state.reference.name} learned" if reference else "learned"
-    motion = yield from link.ask(requests.Rollout(state.run, command, seconds), "Simulating")
-    action = yield from key_motion(rig, scene, motion, name, whole_frames=True)
-    action.gaitwright.learned_from = reference and reference.find()
-    return action
 
 
 def open_report(run: str) -> Steps[Path]:

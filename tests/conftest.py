@@ -1,5 +1,8 @@
+import functools
+import sys
 from pathlib import Path
 
+import blender_days
 import pytest
 from hypothesis import settings
 
@@ -40,3 +43,17 @@ def controller_for(mascot):
         return new_controller(Material.of(list(motions), mascot), mascot, Design(**design))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def addon(tmp_path_factory):
+    build = blender_days.ROOT / "build_addon.py"
+    return blender_days.run(sys.executable, build, "-o", tmp_path_factory.mktemp("addon"))
+
+
+@pytest.fixture(scope="session")
+def blender_day(addon, tmp_path_factory):
+    """Gives the folder that a script in blender/ has left. Each is run once."""
+    return functools.cache(
+        lambda name: blender_days.live_day(name, addon, tmp_path_factory.mktemp(name), DATA)
+    )

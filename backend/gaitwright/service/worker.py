@@ -16,7 +16,7 @@ import msgspec
 
 from gaitwright.core import messages, wire
 from gaitwright.core.errors import GaitwrightError
-from gaitwright.core.requests import AnyRequest
+from gaitwright.core.requests import any_request
 
 PROGRESS_SECONDS = 0.1
 log = logging.getLogger(__name__)
@@ -90,7 +90,7 @@ def _listen(orders: Any, events: Any, inbox: queue.SimpleQueue[Any]) -> None:
 
 def _perform(work: Work, content: msgspec.Raw) -> messages.Ending:
     try:
-        request = wire.decode(content, AnyRequest)
+        request = wire.decode(content, any_request())
     except msgspec.DecodeError as error:
         return messages.Failed(work.job, f"The request cannot be used: {error}. Correct it.")
     try:

@@ -1,22 +1,31 @@
-"""What the backend can be asked to do. A request carries content, never a path."""
-
-from typing import Any, ClassVar
+"""Requests that make, check and edit reference motions."""
 
 from msgspec import Struct
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.clip import Clip
-from gaitwright.core.figure import Figure, Mesh
 from gaitwright.core.matching import BoneMap
-from gaitwright.core.messages import JobId
 from gaitwright.core.motion import Motion
+from gaitwright.core.requests.base import Files, Request
 
-Files = dict[str, bytes]
-
-
-class Looks(Struct):
-    figure: Figure
-    meshes: list[Mesh]
+__all__ = [
+    "BestCycle",
+    "Corrections",
+    "FileClip",
+    "MakeStyle",
+    "Mirror",
+    "MotionRequest",
+    "Problem",
+    "Retarget",
+    "Retargeted",
+    "Retime",
+    "Review",
+    "Reviewed",
+    "SampledClip",
+    "Survey",
+    "SurveyClip",
+    "Trim",
+]
 
 
 class Problem(Struct):
@@ -54,14 +63,6 @@ class Retargeted(Struct):
     problem: str = ""
 
 
-class Trained(Struct):
-    verdict: str
-    interrupted: bool
-    seconds: float
-    samples: int
-    folder: str  # on the backend's machine
-
-
 class FileClip(Struct, tag=True):
     name: str
     files: Files
@@ -69,15 +70,6 @@ class FileClip(Struct, tag=True):
 
 class SampledClip(Struct, tag=True):
     clip: Clip
-
-
-class Request(Struct, tag=True):
-    returns: ClassVar[Any]
-
-
-class DescribeRig(Request):
-    returns = Looks
-    rig: Files
 
 
 class SurveyClip(Request):
@@ -125,48 +117,3 @@ class Retime(MotionRequest):
 
 class BestCycle(MotionRequest):
     pass
-
-
-class Train(Request):
-    returns = Trained
-    rig: Files
-    motions: list[Motion]
-    minutes: float
-    seed: int = 0
-
-
-class Rollout(Request):
-    returns = Motion
-    run: JobId
-    command: tuple[float, float, float] | None  # None: the clip's own speed
-    seconds: float
-
-
-class FetchReport(Request):
-    """The content of a run's report, an HTML page."""
-
-    returns = bytes
-    run: JobId
-
-
-class ListRuns(Request):
-    """The ids of this client's trainings, newest first."""
-
-    returns = list[str]
-
-
-AnyRequest = (
-    DescribeRig
-    | SurveyClip
-    | MakeStyle
-    | Retarget
-    | Review
-    | Trim
-    | Mirror
-    | Retime
-    | BestCycle
-    | Train
-    | Rollout
-    | FetchReport
-    | ListRuns
-)

@@ -1,0 +1,97 @@
+"""Making, checking and editing reference motions."""
+
+import functools
+
+import numpy as np
+
+from gaitwright.core import footwork, requests
+from gaitwright.core.clip import Clip
+from gaitwright.core.errors import ClipError
+from gaitwright.core.matching import propose
+from gaitwright.core.motion import Motion
+from gaitwright.core.rig import Rig
+from gaitwright.motion import edit
+from gaitwright.motion.cycles import best_cycle
+from gaitwright.motion.generator import generate
+from gaitwright.motion.quality import MotionReport, inspect
+from gaitwright.motion.readers import parse_clip
+from gaitwright.motion.retarget import retarget
+from gaitwright.motion.styles import parse_style
+from gaitwright.rigging.model import rig_figure
+from gaitwright.service.handlers.base import checked, handle, rig_of
+from gaitwright.service.worker import Work
+
+
+@handle.register
+def _survey_clip(request: requests.SurveyClip, _: Work) -> requests.Survey:
+    return _survey(clip_of(request.source))
+
+
+@handle.register
+def _make_style(request: requests.MakeStyle, work: Work) -> requests.Reviewed:
+    rig = rig_of(request.rig)
+    return _review(generate(parse_style(request.style, request.name), rig), rig, work)
+
+
+@handle.register
+def _retarget(request: requests.Retarget, work: Work) -> requests.Retargeted:
+    rig, clip, corrections = rig_of(request.rig), clip_of(request.source), request.corrections
+    survey = _survey(clip)
+    bones = corrections.bones if corrections and corrections.names == survey.names else None
+    if problem := (propose(clip, bones) if bones else survey.bone_map).problem:
+        return requests.Retargeted(survey, None, problem)
+    step = functools.partial(work.step, "Retargeting")
+    made = retarget(clip, rig, bones=bones, ease=request.ease, on_progress=step)
+    return requests.Retargeted(survey, _reviewed(made.motion, rig, made.report))
+
+
+@handle.register
+def _edit_and_review(request: requests.MotionRequest, work: Work) -> requests.Reviewed:
+    rig = rig_of(request.rig)
+    return _review(_edit(request, rig), rig, work)
+
+
+def clip_of(source: requests.FileClip | requests.SampledClip) -> Clip:
+    if isinstance(source, requests.FileClip):
+        return parse_clip(source.name, source.files)
+    clip, skeleton = source.clip, source.clip.skeleton
+    bones, frames = len(skeleton.names), clip.pos.shape[:1]
+    arrays = (skeleton.parents, skeleton.rest_pos, skeleton.rest_quat, clip.pos, clip.quat)
+    shapes = ((bones,), (bones, 3), (bones, 4), (*frames, bones, 3), (*frames, bones, 4))
+    fits = all(a.shape == s and np.isfinite(a).all() for a, s in zip(arrays, shapes, strict=True))
+    if not fits or not 0 < clip.fps < np.inf or (skeleton.parents >= np.arange(bones)).any():
+        raise ClipError(
+            f"The poses of {clip.name} are not all finite numbers, or do not fit its skeleton. "
+            "Look for broken keys or constraints."
+        )
+    return Clip(clip.name, skeleton, clip.fps, clip.pos.astype(float), clip.quat.astype(float))
+
+
+def _survey(clip: Clip) -> requests.Survey:
+    return requests.Survey(clip.skeleton.names, propose(clip))
+
+
+def _edit(request: requests.MotionRequest, rig: Rig) -> Motion:
+    motion = checked(request.motion, rig)
+    match request:
+        case requests.Trim():
+            return edit.trim(motion, request.start, request.end)
+        case requests.Mirror():
+            return edit.mirror(motion, rig)
+        case requests.Retime():
+            return edit.retime(motion, rig, request.speed)
+        case requests.BestCycle():
+            return best_cycle(motion, rig_figure(rig), rig=rig)
+    return motion
+
+
+def _review(motion: Motion, rig: Rig, work: Work) -> requests.Reviewed:
+    step = functools.partial(work.step, "Checking the motion")
+    return _reviewed(motion, rig, inspect(motion, rig, on_progress=step))
+
+
+def _reviewed(motion: Motion, rig: Rig, report: MotionReport) -> requests.Reviewed:
+    figure = rig_figure(rig)
+    heights = footwork.foot_heights(figure.soles(*figure.play(motion)))
+    problems = [requests.Problem(problem.first, problem.text) for problem in report.problems]
+    return requests.Reviewed(motion, heights, report.clean, report.lines(), problems)

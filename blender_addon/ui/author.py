@@ -1,0 +1,3 @@
+"""Style sliders, mixes and the control rig."""
+
+CLASSES = ()

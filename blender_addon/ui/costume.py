@@ -1,0 +1,3 @@
+"""The Costume and Stance panels."""
+
+CLASSES = ()

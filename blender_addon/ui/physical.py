@@ -1,0 +1,3 @@
+"""Making a character physical."""
+
+CLASSES = ()
