@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -29,6 +29,8 @@ _STORE = "gaitwright"
 class _Stored(msgspec.Struct):
     files: Files
     figure: Figure
+    # Bones point through their bodies' mass, and must stay put when that is changed.
+    laid_out_for: Figure | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Character:
     rig: Rig
     figure: Figure
     bones: Bones
+    laid_out_for: Figure
 
 
 _by_digest: dict[str, Character] = {}
@@ -62,7 +65,9 @@ def stored_character(obj: Any) -> Character:
         except msgspec.DecodeError as error:
             raise RigError(f"The data of {obj.name} is damaged. Add the rig again.") from error
         rig = Rig.from_files(stored.files, obj.name)
-        _by_digest[store["digest"]] = Character(rig, stored.figure, Bones.of(stored.figure))
+        first = stored.laid_out_for or stored.figure
+        bones = replace(Bones.of(first), figure=stored.figure)
+        _by_digest[store["digest"]] = Character(rig, stored.figure, bones, first)
     return _by_digest[store["digest"]]
 
 
@@ -98,12 +103,7 @@ def build_rig(rig: Rig, looks: Looks) -> Any:
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     obj = bpy.data.objects.new(rig.name, bpy.data.armatures.new(rig.name))
-    content = wire.encode(_Stored(rig.files, figure))
-    obj.data[_STORE] = {
-        "format_version": FORMAT_VERSION,
-        "digest": hashlib.sha256(content).hexdigest(),
-        "content": content,
-    }
+    _store(obj, rig, figure)
     obj.data.display_type = "STICK"
     obj.location = context.scene.cursor.location
     skin = bpy.data.objects.new(f"{rig.name} skin", _skin_mesh(rig.name, looks.meshes, bones))
@@ -119,7 +119,51 @@ def build_rig(rig: Rig, looks: Looks) -> Any:
     obj.select_set(True)
     context.view_layer.objects.active = obj
     _add_bones(obj, bones)
+    _limit_bones(obj, bones)
     return obj
+
+
+def replace_body(obj: Any, rig: Rig, figure: Figure) -> None:
+    """Give an armature other masses, shells, motors, ranges or stance, on the same joints.
+
+    Its bones, pose, actions and skin stay as they are.
+    """
+    old = stored_character(obj)
+    same = ("body_pos", "body_quat", "joint_axes", "joint_anchors")
+    if (figure.body_names, figure.joint_names) != (
+        old.figure.body_names,
+        old.figure.joint_names,
+    ) or not all(
+        np.allclose(getattr(figure, name)[1:], getattr(old.figure, name)[1:], atol=1e-4)
+        for name in same
+    ):
+        raise RigError(f"That body has other joints than {obj.name}. Add it as a new rig.")
+    _store(obj, rig, figure, old.laid_out_for)
+    _limit_bones(obj, stored_character(obj).bones)
+
+
+def _store(obj: Any, rig: Rig, figure: Figure, laid_out_for: Figure | None = None) -> None:
+    content = wire.encode(_Stored(rig.files, figure, laid_out_for))
+    obj.data[_STORE] = {
+        "format_version": FORMAT_VERSION,
+        "digest": hashlib.sha256(content).hexdigest(),
+        "content": content,
+    }
+
+
+def _limit_bones(obj: Any, bones: Bones) -> None:
+    """Keep posing, by hand or by IK, on each joint's axis and within its range."""
+    figure = bones.figure
+    for name in bones.names[1:]:
+        bone = obj.pose.bones[name]
+        bone.lock_ik_x = bone.lock_ik_y = bone.lock_ik_z = True
+    for joint, body in enumerate(figure.joint_bodies):
+        bone, axis = obj.pose.bones[bones.names[body]], "xyz"[bones.channels[joint]]
+        low, high = sorted(figure.joint_range[joint] * bones.signs[joint])
+        setattr(bone, f"lock_ik_{axis}", False)
+        setattr(bone, f"use_ik_limit_{axis}", True)
+        setattr(bone, f"ik_min_{axis}", low)
+        setattr(bone, f"ik_max_{axis}", high)
 
 
 def _add_bones(obj: Any, bones: Bones) -> None:

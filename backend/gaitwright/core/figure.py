@@ -111,6 +111,12 @@ class Figure:
         corners = quaternions.rotate(quat[..., self.feet, None, :], self.sole_corners)
         return pos[..., self.feet, None, :] + corners
 
+    def pivots(self, pos: Array, quat: Array) -> Array:
+        """(..., B, 3) where each body hinges, from the result of `poses`."""
+        anchors = np.zeros_like(self.body_pos)
+        anchors[self.joint_bodies] = self.joint_anchors
+        return pos + quaternions.rotate(quat, anchors)
+
     def centre_of_mass(self, pos: Array, quat: Array) -> Array:
         """(..., 3), from the result of `poses`."""
         return self.masses @ (pos + quaternions.rotate(quat, self.mass_centres)) / self.masses.sum()

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Mapping
 from dataclasses import replace
 
 import mujoco
@@ -22,19 +23,19 @@ _LOGGING.set()
 
 def rig_spec(rig: Rig) -> mujoco.MjSpec:
     """A fresh, editable copy of the rig's MJCF."""
-    with _files(rig) as files:
+    with virtual_files(rig.files) as files:
         return mujoco.MjSpec.from_string(rig.files["model.xml"].decode("utf-8-sig"), vfs=files)
 
 
 def compile_spec(spec: mujoco.MjSpec, rig: Rig) -> mujoco.MjModel:
     """Compile an edited `rig_spec` with the rig's meshes and textures."""
-    with _files(rig) as files:
+    with virtual_files(rig.files) as files:
         return spec.compile(vfs=files)
 
 
-def _files(rig: Rig) -> mujoco.MjVfs:
+def virtual_files(contents: Mapping[str, bytes]) -> mujoco.MjVfs:
     files = mujoco.MjVfs()
-    for name, content in rig.files.items():
+    for name, content in contents.items():
         files[name] = content
     return files
 
@@ -61,13 +62,21 @@ def shells(model: mujoco.MjModel, body: int | None = None) -> Array:
 @functools.lru_cache(maxsize=4)
 def rig_figure(rig: Rig) -> Figure:
     """Body i and joint j of the figure are body i + 1 and joint j + 1 in MuJoCo."""
-    model = rig_model(rig)
+    return model_figure(rig_model(rig), rig.parts, rig.stance, rig.speed_limits)
+
+
+def model_figure(
+    model: mujoco.MjModel,
+    roles: Mapping[str, str],
+    stance_angles: Mapping[str, float],
+    speed_limits: Mapping[str, float],
+) -> Figure:
+    """`rig_figure`, for a model that is not yet in a rig."""
     joint_names = tuple(model.joint(joint).name for joint in range(1, model.njnt))
-    stance = np.array([rig.stance.get(name, 0.0) for name in joint_names])
-    parts = {role: model.body(name).id - 1 for role, name in rig.parts.items()}
-    data = mujoco.MjData(model)
-    data.qpos = np.concatenate([np.zeros(3), quaternions.IDENTITY, stance])
-    mujoco.mj_kinematics(model, data)
+    stance = np.array([stance_angles.get(name, 0.0) for name in joint_names])
+    parts = {role: model.body(name).id - 1 for role, name in roles.items()}
+    feet = [parts[f"{side}_foot"] + 1 for side in SIDES]
+    data = posed(model, stance)
 
     figure = Figure(
         body_names=tuple(model.body(body).name for body in range(1, model.nbody)),
@@ -81,36 +90,45 @@ def rig_figure(rig: Rig) -> Figure:
         joint_axes=model.jnt_axis[1:].copy(),
         joint_anchors=model.jnt_pos[1:].copy(),
         joint_range=np.where(model.jnt_limited[1:, None], model.jnt_range[1:], [-np.pi, np.pi]),
-        speed_limits=np.array([rig.speed_limits.get(name, np.inf) for name in joint_names]),
+        speed_limits=np.array([speed_limits.get(name, np.inf) for name in joint_names]),
         torque_limits=np.where(
             model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf
         ),
         parts=parts,
-        sole_corners=np.array([_sole(model, data, parts[f"{side}_foot"] + 1) for side in SIDES]),
+        sole_corners=np.array([sole(model, foot, data.xquat[foot]) for foot in feet]),
         stance=stance,
         stance_height=0.0,
         leg_length=0.0,
     )
     floor = float(figure.soles(data.xpos[1:], data.xquat[1:])[..., 2].min())
-    leg = data.xpos[[parts[f"left_{part}"] + 1 for part in LEG]]
+    leg = figure.pivots(data.xpos[1:], data.xquat[1:])[[parts[f"left_{part}"] for part in LEG]]
     leg_length = np.linalg.norm(np.diff(leg, axis=0), axis=1).sum() + leg[-1, 2] - floor
     return replace(figure, stance_height=-floor, leg_length=float(leg_length))
 
 
-def _sole(model: mujoco.MjModel, data: mujoco.MjData, foot: int) -> Array:
-    """The underside of the box around a standing foot's shells, in the foot's frame."""
+def posed(model: mujoco.MjModel, joint_pos: Array) -> mujoco.MjData:
+    """Its kinematics, with the root upright at the origin."""
+    data = mujoco.MjData(model)
+    data.qpos = np.concatenate([np.zeros(3), quaternions.IDENTITY, joint_pos])
+    mujoco.mj_kinematics(model, data)
+    return data
+
+
+def sole(model: mujoco.MjModel, foot: int, flat: Array) -> Array:
+    """The underside of the box around the shells of a foot turned by `flat`, in its own frame."""
     signs = np.array(list(itertools.product((-1, 1), repeat=3)))
-    corners = np.concatenate(
-        [
-            data.geom_xpos[geom]
-            + (model.geom_aabb[geom, :3] + signs * model.geom_aabb[geom, 3:])
-            @ data.geom_xmat[geom].reshape(3, 3).T
-            for geom in shells(model, foot)
-        ]
-    )
-    (back, right, bottom), (front, left, _) = corners.min(axis=0), corners.max(axis=0)
-    sole = [[x, y, bottom] for x, y in ((front, left), (back, left), (back, right), (front, right))]
-    return (np.array(sole) - data.xpos[foot]) @ data.xmat[foot].reshape(3, 3)
+    corners = [
+        model.geom_pos[geom]
+        + quaternions.rotate(
+            model.geom_quat[geom], model.geom_aabb[geom, :3] + signs * model.geom_aabb[geom, 3:]
+        )
+        for geom in shells(model, foot)
+    ]
+    turned = quaternions.rotate(flat, np.concatenate(corners))
+    (back, right, bottom), (front, left, _) = turned.min(axis=0), turned.max(axis=0)
+    outline = ((front, left), (back, left), (back, right), (front, right))
+    underside = np.array([[x, y, bottom] for x, y in outline])
+    return quaternions.rotate(quaternions.inverse(flat), underside)
 
 
 def _check(rig: Rig, model: mujoco.MjModel) -> None:
