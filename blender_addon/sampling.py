@@ -10,10 +10,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from gaitwright.core import footwork, quaternions
+from gaitwright.core import footwork, quaternions, requests
 from gaitwright.core.arrays import Array
 from gaitwright.core.clip import Clip, Skeleton
-from gaitwright.core.errors import ClipError
+from gaitwright.core.errors import ClipError, MotionError
 from gaitwright.core.motion import FPS, Motion
 
 from . import scratch
@@ -21,24 +21,16 @@ from .bones import split
 from .character import bone_indices, character_of, pose_matrices
 from .handles import Handle
 from .keying import frame_rate, play
+from .link import ask
+from .playback import frame_span as frame_span
+from .playback import has_animation as has_animation
+from .playback import own_action as own_action
+from .playback import playing_actions, uncover
 from .tasks import Busy, Steps
 
+NO_ANIMATION = "The rig has no action yet. Retarget a style, a file or an action first."
 MAX_POSES = 12_000_000  # frames times bones, which one message can still carry
 _CLOSED = 1e-3  # radians and metres between the first and last pose of a loop
-
-
-def own_action(obj: Any) -> Any:
-    return obj.animation_data.action if obj.animation_data else None
-
-
-def frame_span(obj: Any, scene: Any, action: Any = None) -> tuple[float, float]:
-    """Of the action, else of the object's NLA strips, else of the scene."""
-    if action := action or own_action(obj):
-        return tuple(action.frame_range)
-    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
-    if strips := [strip for track in tracks if not track.mute for strip in track.strips]:
-        return min(s.frame_start for s in strips), max(s.frame_end for s in strips)
-    return scene.frame_start, scene.frame_end
 
 
 def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -> Steps[Clip]:
@@ -82,11 +74,28 @@ def _tails_tell(obj: Any) -> bool:
     return bool(aims and np.median(aims) < 0.3)
 
 
-def sample_motion(rig: Handle, scene: Handle, action: Handle) -> Steps[Motion]:
-    """What a rig does with an action. If it ends in the pose that it began with, it is a loop."""
+def sample_as_seen(rig: Handle, scene: Handle, action: Handle | None = None) -> Steps[Motion]:
+    """The motion to train on: what the rig does, with the travel and planted feet that it lacks.
+
+    An `action` that is not the rig's own plays alone. A bake stands for what it was learned from.
+    """
+    if action is None and (own := own_action(rig.get())) and own.gaitwright.learned_from:
+        action = Handle(own.gaitwright.learned_from)
+    if action is None and not has_animation(rig.get()):
+        raise MotionError(NO_ANIMATION)
+    motion = yield from sample_motion(rig, scene, action)
+    request = requests.Plant(character_of(rig.get()).rig.files, motion)
+    return (yield from ask(request, "Planting the feet")).motion
+
+
+def sample_motion(rig: Handle, scene: Handle, action: Handle | None) -> Steps[Motion]:
+    """What a rig does with an action; with its own, or none, NLA layers play too.
+
+    If it ends in the pose that it began with, it is a loop.
+    """
     character = character_of(rig.get())
     figure, bones = character.figure, character.bones
-    first, last = action.get().frame_range
+    first, last = frame_span(rig.get(), scene.get(), action and action.get())
     step = frame_rate(scene.get()) / FPS
     frames = np.linspace(first, last, round((last - first) / step) + 1)
 
@@ -106,7 +115,9 @@ def sample_motion(rig: Handle, scene: Handle, action: Handle) -> Steps[Motion]:
     ends = np.hstack([motion.joint_pos[[0, -1]], motion.root_pos[[0, -1], 2:], tilt])
     if len(motion) > 1 and np.abs(ends[1] - ends[0]).max() < _CLOSED:
         motion = replace(motion[:-1], loop=True)
-    return _with_known_contacts(motion, heights[: len(motion)], action.get())
+    for played in [action.get()] if action else playing_actions(rig.get()):
+        motion = _with_known_contacts(motion, heights[: len(motion)], played)
+    return motion
 
 
 def remember_contacts(action: Any, motion: Motion, heights: Array) -> None:
@@ -184,6 +195,7 @@ def _set_stage(obj: Any, scene: Any, action: Any, made: list[Handle]) -> Handle:
         obj.animation_data_create().use_tweak_mode = False
         obj.animation_data.action, obj.animation_data.use_nla = None, False
         play(obj, action)
+        uncover(obj)
     # Blender evaluates the bones that something in the scene depends on, even if they are hidden.
     hook = bpy.data.objects.new(".Gaitwright", None)
     made.append(scratch.mark(hook))

@@ -12,10 +12,13 @@ __all__ = [
     "BestCycle",
     "Corrections",
     "FileClip",
+    "Ingredient",
     "MakeStyle",
     "Mirror",
     "MotionRequest",
+    "Plant",
     "Problem",
+    "Restyle",
     "Retarget",
     "Retargeted",
     "Retime",
@@ -72,6 +75,13 @@ class SampledClip(Struct, tag=True):
     clip: Clip
 
 
+class Ingredient(Struct, frozen=True):
+    name: str
+    is_style: bool
+    content: bytes  # of a style file, or else of a motion file
+    weight: float = 1.0
+
+
 class SurveyClip(Request):
     returns = Survey
     source: FileClip
@@ -82,6 +92,15 @@ class MakeStyle(Request):
     rig: Files
     name: str
     style: bytes
+
+
+class Restyle(Request):
+    """One clip, or the mix of several, changed by the sliders of `core.sliders`."""
+
+    returns = Reviewed
+    rig: Files
+    clips: list[Ingredient]
+    sliders: dict[str, float]
 
 
 class Retarget(Request):
@@ -100,6 +119,10 @@ class MotionRequest(Request):
 
 class Review(MotionRequest):
     pass
+
+
+class Plant(MotionRequest):
+    """Keyed animation made fit to train on: with its travel, and with pinned feet."""
 
 
 class Trim(MotionRequest):

@@ -1,18 +1,19 @@
 """Making, checking and editing reference motions."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
+from gaitwright import api
 from gaitwright.core import footwork, requests
 from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError
 from gaitwright.core.matching import propose
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
-from gaitwright.motion import edit
-from gaitwright.motion.cycles import best_cycle
 from gaitwright.motion.generator import generate
+from gaitwright.motion.planting import plant
 from gaitwright.motion.quality import MotionReport, inspect
 from gaitwright.motion.readers import parse_clip
 from gaitwright.motion.retarget import retarget
@@ -46,9 +47,23 @@ def _retarget(request: requests.Retarget, work: Work) -> requests.Retargeted:
 
 
 @handle.register
-def _edit_and_review(request: requests.MotionRequest, work: Work) -> requests.Reviewed:
+def _edit(request: requests.MotionRequest, _: Work) -> requests.Reviewed:
     rig = rig_of(request.rig)
-    return _review(_edit(request, rig), rig, work)
+    motion, report = api.edit(checked(request.motion, rig), rig, **_edits(request))
+    return _reviewed(motion, rig, report)
+
+
+@handle.register
+def _check(request: requests.Review, work: Work) -> requests.Reviewed:
+    rig = rig_of(request.rig)
+    return _review(checked(request.motion, rig), rig, work)
+
+
+@handle.register
+def _plant(request: requests.Plant, work: Work) -> requests.Reviewed:
+    rig, step = rig_of(request.rig), functools.partial(work.step, "Planting the feet")
+    motion, report = plant(checked(request.motion, rig), rig, step)
+    return _reviewed(motion, rig, report)
 
 
 def clip_of(source: requests.FileClip | requests.SampledClip) -> Clip:
@@ -71,18 +86,18 @@ def _survey(clip: Clip) -> requests.Survey:
     return requests.Survey(clip.skeleton.names, propose(clip))
 
 
-def _edit(request: requests.MotionRequest, rig: Rig) -> Motion:
-    motion = checked(request.motion, rig)
+def _edits(request: requests.MotionRequest) -> dict[str, Any]:
+    """The arguments of `api.edit`."""
     match request:
         case requests.Trim():
-            return edit.trim(motion, request.start, request.end)
+            return {"trim": (request.start, request.end)}
         case requests.Mirror():
-            return edit.mirror(motion, rig)
+            return {"mirror": True}
         case requests.Retime():
-            return edit.retime(motion, rig, request.speed)
+            return {"speed": request.speed}
         case requests.BestCycle():
-            return best_cycle(motion, rig_figure(rig), rig=rig)
-    return motion
+            return {"cycle": True}
+    return {}
 
 
 def _review(motion: Motion, rig: Rig, work: Work) -> requests.Reviewed:
