@@ -17,6 +17,7 @@ from gaitwright.core.errors import ClipError, MotionError, RunError
 from gaitwright.core.files import refuse_filled
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig, bundled_rigs
+from gaitwright.core.robot_files import gather_robot
 from gaitwright.core.styles import bundled_styles
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from gaitwright.learn.recipe import Recipe
     from gaitwright.learn.trainer import Outcome, Progress
     from gaitwright.motion.quality import MotionReport
+    from gaitwright.rigging.importing import Imported
 
 MAX_TRAINING_MINUTES = 7 * 24 * 60
 MAX_ROLLOUT_SECONDS = 3600
@@ -31,6 +33,19 @@ MAX_SEED = 2**31 - 1
 
 # On many cores, idle OpenMP threads would spin against MuJoCo's. torch reads this as it loads.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+def import_rig(file: str | Path, folder: Path | None = None) -> Imported:
+    """The `rig` of a URDF or MJCF robot, and its `repairs`. Saves it in a new or empty `folder`."""
+    if folder is not None:
+        refuse_filled(folder)
+    files = gather_robot(Path(file))
+    from gaitwright.rigging.importing import import_robot
+
+    imported = import_robot(files)
+    if folder is not None:
+        imported.rig.save(folder)
+    return imported
 
 
 def reference(clip: str | Path, rig: Rig) -> Motion:

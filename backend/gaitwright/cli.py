@@ -46,7 +46,14 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument("-o", "--output", type=Path, metavar="DIR", help="a new or empty folder")
     demo.add_argument("--minutes", type=float, metavar="N", help=_MINUTES_HELP)
 
-    rigs = top.add_parser("rig", help="look at rigs").add_subparsers(required=True, metavar="VERB")
+    rigs = top.add_parser("rig", help="import and check rigs").add_subparsers(
+        required=True, metavar="VERB"
+    )
+    robot = _command(rigs, "import", "make a rig of a robot's URDF or MJCF", "import_rig")
+    robot.add_argument("file", type=Path, metavar="FILE", help="a URDF or MJCF file")
+    robot.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder"
+    )
     check = _command(rigs, "check", "see whether a rig is sound and can stand", "check_rig")
     check.add_argument("rig", metavar="RIG", help=_RIG_HELP)
 

@@ -14,8 +14,8 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.parts import ARM, LEG, PARTS, SIDES
 from gaitwright.core.rig import COMMAND_AXES, FORMAT_VERSION, Rig
 from gaitwright.rigging import posture
-from gaitwright.rigging.model import model_figure, posed, shells, virtual_files
-from gaitwright.rigging.servos import Servo, size_servos
+from gaitwright.rigging.model import model_figure, posed, shells
+from gaitwright.rigging.servos import Servo, sag, size_servos
 
 # For legs of the standard length.
 COMMAND_RANGE = np.array([[-0.3, 0.9], [-0.3, 0.3], [-0.3, 0.3]])
@@ -41,26 +41,29 @@ def fit_rig(
     the files that `spec` names. A joint with no torque limit gets a motor to suit the body.
     """
     assets, speed_limits = dict(assets or {}), dict(speed_limits or {})
-    spec.modelname = name
+    spec.modelname, spec.assets = name, assets
     spec.option.timestep = 0.002
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     hinges = [joint for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_HINGE]
     for joint in hinges:
         spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-    model = _compile(spec, assets)
-    stance = _stance(model, model_figure(model, parts, {}, {}))
-    angles = {joint.name: float(angle) for joint, angle in zip(hinges, stance, strict=True)}
+    model = _compile(spec)
+    figure = model_figure(model, parts, {}, {})
+    stance, widen = _stance(model, figure)
+    figure = model_figure(model, parts, _by_joint(figure, stance), {})
+    limits = np.array([(torque_limits or {}).get(joint.name, np.nan) for joint in hinges])
+    sized = size_servos(model, figure, limits)
+    angles = _by_joint(figure, posture.set_legs(model, figure, stance, widen, sag(figure, sized)))
     figure = model_figure(model, parts, angles, {})
 
-    limits = np.array([(torque_limits or {}).get(joint.name, np.nan) for joint in hinges])
-    servos = dict(zip(figure.joint_names, size_servos(model, figure, limits), strict=True))
+    servos = dict(zip(figure.joint_names, sized, strict=True))
     for joint in hinges:
         joint.armature = servos[joint.name].armature
     for first, second in _touching(model, figure):
         spec.add_exclude(bodyname1=figure.body_names[first], bodyname2=figure.body_names[second])
     spec.worldbody.first_body().pos = [0.0, 0.0, figure.stance_height]
     spec.worldbody.first_body().quat = [1.0, 0.0, 0.0, 0.0]
-    _compile(spec, assets)
+    _compile(spec)
 
     ranges = COMMAND_RANGE * np.array([[figure.scale], [figure.scale], [1.0]])
     table = {
@@ -90,10 +93,9 @@ def _with_servos(xml: str, servos: Mapping[str, Servo]) -> str:
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
-def _compile(spec: mujoco.MjSpec, assets: Mapping[str, bytes]) -> mujoco.MjModel:
+def _compile(spec: mujoco.MjSpec) -> mujoco.MjModel:
     try:
-        with virtual_files(assets) as files:
-            return spec.compile(vfs=files)
+        return spec.compile()
     except ValueError as error:
         cause = " ".join(str(error).split())
         raise RigError(
@@ -101,8 +103,8 @@ def _compile(spec: mujoco.MjSpec, assets: Mapping[str, bytes]) -> mujoco.MjModel
         ) from error
 
 
-def _stance(model: mujoco.MjModel, figure: Figure) -> Array:
-    """The narrowest standing pose in which the legs clear each other, and the arms the rest."""
+def _stance(model: mujoco.MjModel, figure: Figure) -> tuple[Array, float]:
+    """The narrowest pose in which the limbs hang clear, and how far it sets the feet outward."""
     left, right = (_limb_bodies(figure, side, LEG) for side in SIDES)
     arms = {body for side in SIDES for body in _limb_bodies(figure, side, ARM)}
     upper_arms = {figure.parts.get(f"{side}_upper_arm") for side in SIDES}
@@ -121,8 +123,12 @@ def _stance(model: mujoco.MjModel, figure: Figure) -> Array:
     # Where no spread frees the arms, they hang.
     spreads = (posture.hang_arms(figure, pose, spread) for spread in _ARM_SPREADS)
     pose = next((each for each in spreads if clear(each, arms - upper_arms, others)), pose)
-    pose = posture.set_legs(model, figure, pose, widen)
-    return np.clip(pose.round(3), *figure.joint_range.T)
+    return pose, float(widen)
+
+
+def _by_joint(figure: Figure, pose: Array) -> dict[str, float]:
+    angles = np.clip(pose.round(3), *figure.joint_range.T)
+    return dict(zip(figure.joint_names, angles.tolist(), strict=True))
 
 
 def _limb_bodies(figure: Figure, side: str, limb: tuple[str, ...]) -> set[int]:

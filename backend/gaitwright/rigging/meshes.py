@@ -10,7 +10,7 @@ from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_model, shells
 
 # MuJoCo's viewers hide the groups from this one up.
-_FIRST_HIDDEN_GROUP = 3
+FIRST_HIDDEN_GROUP = 3
 # A geom's colour overrides its material's, unless it is this default.
 _UNSET_COLOUR = (0.5, 0.5, 0.5, 1.0)
 _CREASE = np.cos(np.radians(30))
@@ -28,14 +28,13 @@ def rig_meshes(rig: Rig) -> list[Mesh]:
         for geom in range(model.ngeom)
         if geom not in solid
         and model.geom_bodyid[geom] > 0
-        and model.geom_group[geom] < _FIRST_HIDDEN_GROUP
-        and _colour(model, geom)[3] > 0
+        and model.geom_group[geom] < FIRST_HIDDEN_GROUP
+        and geom_colour(model, geom)[3] > 0
     ]
     meshes = []
     for geom in visible or solid:
-        vertices, faces = _shape(model, geom)
-        vertices = model.geom_pos[geom] + quaternions.rotate(model.geom_quat[geom], vertices)
-        rgba = _colour(model, geom) if visible else np.append(_colour(model, geom)[:3], 1.0)
+        vertices, faces = geom_shape(model, geom)
+        rgba = geom_colour(model, geom) if visible else np.append(geom_colour(model, geom)[:3], 1.0)
         meshes.append(Mesh(int(model.geom_bodyid[geom]) - 1, vertices, faces, rgba))
     return meshes
 
@@ -69,16 +68,29 @@ def with_normals(mesh: Mesh) -> tuple[Array, Array, Array]:
     return vertices[used], normals[used], faces.reshape(-1, 3)
 
 
-def _colour(model: mujoco.MjModel, geom: int) -> Array:
+def geom_colour(model: mujoco.MjModel, geom: int) -> Array:
     material = model.geom_matid[geom]
     own = material < 0 or tuple(model.geom_rgba[geom]) != _UNSET_COLOUR
     return (model.geom_rgba[geom] if own else model.mat_rgba[material]).astype(float)
 
 
-def _shape(model: mujoco.MjModel, geom: int) -> tuple[Array, Array]:
-    kinds, size = mujoco.mjtGeom, model.geom_size[geom]
+def geom_shape(model: mujoco.MjModel, geom: int) -> tuple[Array, Array]:
+    """Vertices in its body's frame, and faces."""
+    kind = mujoco.mjtGeom(model.geom_type[geom])
+    if kind in (mujoco.mjtGeom.mjGEOM_MESH, mujoco.mjtGeom.mjGEOM_SDF):
+        mesh = model.geom_dataid[geom]
+        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]].astype(int)
+    else:
+        vertices, faces = primitive(kind, model.geom_size[geom])
+    return model.geom_pos[geom] + quaternions.rotate(model.geom_quat[geom], vertices), faces
+
+
+def primitive(kind: mujoco.mjtGeom, size: Array) -> tuple[Array, Array]:
+    """Vertices and faces of one of MuJoCo's simple shapes."""
+    kinds = mujoco.mjtGeom
     sides = 32 if size[0] > 0.07 else 20 if size[0] > 0.018 else 12
-    match kinds(model.geom_type[geom]):
+    match kind:
         case kinds.mjGEOM_SPHERE:
             return capsule(size[0], 0.0, sides)
         case kinds.mjGEOM_CAPSULE:
@@ -89,11 +101,6 @@ def _shape(model: mujoco.MjModel, geom: int) -> tuple[Array, Array]:
         case kinds.mjGEOM_CYLINDER:
             profile = np.array([[0, -1], [1, -1], [1, -1], [1, 1], [1, 1], [0, 1]]) * size[:2]
             return _lathe(profile, sides)
-        case kinds.mjGEOM_MESH | kinds.mjGEOM_SDF:
-            mesh = model.geom_dataid[geom]
-            vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
-            faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
-            return vertices.astype(float), faces.astype(int)
         case _:
             return _box(size)
 

@@ -23,19 +23,19 @@ _LOGGING.set()
 
 def rig_spec(rig: Rig) -> mujoco.MjSpec:
     """A fresh, editable copy of the rig's MJCF."""
-    with virtual_files(rig.files) as files:
+    with _files(rig) as files:
         return mujoco.MjSpec.from_string(rig.files["model.xml"].decode("utf-8-sig"), vfs=files)
 
 
 def compile_spec(spec: mujoco.MjSpec, rig: Rig) -> mujoco.MjModel:
     """Compile an edited `rig_spec` with the rig's meshes and textures."""
-    with virtual_files(rig.files) as files:
+    with _files(rig) as files:
         return spec.compile(vfs=files)
 
 
-def virtual_files(contents: Mapping[str, bytes]) -> mujoco.MjVfs:
+def _files(rig: Rig) -> mujoco.MjVfs:
     files = mujoco.MjVfs()
-    for name, content in contents.items():
+    for name, content in rig.files.items():
         files[name] = content
     return files
 

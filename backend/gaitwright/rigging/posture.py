@@ -56,8 +56,10 @@ def _hang_arm(figure: Figure, pose: Array, side: str, spread: float) -> Array:
     return _solve(figure, pose, joints, misfit, stay=0.2)
 
 
-def set_legs(model: mujoco.MjModel, figure: Figure, pose: Array, widen: float) -> Array:
-    """`pose` with the feet flat under the weight, each `widen` metres outside its knee's line."""
+def set_legs(
+    model: mujoco.MjModel, figure: Figure, pose: Array, widen: float, lean: float = 0.0
+) -> Array:
+    """`pose` with flat feet `widen` metres outside the hips, and the weight `lean` metres ahead."""
     pos, quat = figure.poses(np.zeros(3), quaternions.IDENTITY, relaxed(figure))
     flat = np.array([_flat(model, foot + 1, quat[foot]) for foot in figure.feet])
     centres = np.array(
@@ -74,7 +76,7 @@ def set_legs(model: mujoco.MjModel, figure: Figure, pose: Array, widen: float) -
         return [
             quaternions.to_rotation_vector(tilt) * [30, 30, 3],
             30 * (soles[:, 0] - soles[:, 1])[:, ::2] / size,
-            10 * (figure.centre_of_mass(pos, quat) - support)[:, 0] / size,
+            10 * ((figure.centre_of_mass(pos, quat) - support)[:, 0] - lean) / size,
             3 * ((ankles - hips)[..., 1] - _OUTWARD * widen) / size,
             _bend(hips, knees, ankles) - knee_way * KNEE_BEND,
         ]

@@ -62,6 +62,18 @@ def size_servos(model: mujoco.MjModel, figure: Figure, torque_limits: Array) -> 
     return [Servo(*row) for row in columns.tolist()]
 
 
+def sag(figure: Figure, servos: list[Servo]) -> float:
+    """How many metres the weight moves back as the hips and knees give under it."""
+    pos, quat = (each[0] for each in figure.play(figure.standing()))
+    joints = figure.limb_joints("left", LEG[:2])
+    bodies = figure.joint_bodies[joints]
+    behind, _, above = (figure.pivots(pos, quat)[bodies] - figure.centre_of_mass(pos, quat)).T
+    pitching = quaternions.rotate(quat[bodies], figure.joint_axes[joints])[:, 1] ** 2
+    stiffness = np.array([servos[joint].stiffness for joint in joints])
+    giving = pitching * behind * figure.masses.sum() * GRAVITY / 2 / stiffness
+    return float(np.clip(-giving @ above, -0.05 * figure.leg_length, 0.05 * figure.leg_length))
+
+
 def _swung_inertias(model: mujoco.MjModel, figure: Figure) -> Array:
     """(J,) of all that each joint moves. A limb that only twists now counts as if it were bent."""
     data = posed(model, figure.stance)
