@@ -1,5 +1,6 @@
 """A motion as a new action, in the rotation modes that the rig's bones have."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Euler, Quaternion
 
-from gaitwright.core import quaternions
+from gaitwright.core import quaternions, thinning
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.motion import FPS, Motion
@@ -17,8 +18,10 @@ from .character import FORMAT_VERSION, character_of
 from .handles import Handle
 from .tasks import Busy, Steps
 
-_LINEAR = 1
-_STRAIGHT = 0.01  # radians a cycle; Blender cannot repeat a loop that turns
+_LINEAR, _ALIGNED = 1, 3  # Blender's numbers for an interpolation and a handle type
+_STRAIGHT = 0.01  # radians a cycle
+# The most that one property can be off, for each unit of error in each of its 1, 3 or 4 channels.
+_ADDING_UP = {1: 1.0, 3: 3.0, 4: 4.5}
 
 
 def frame_rate(scene: Any) -> float:
@@ -32,36 +35,69 @@ def key_motion(
 
     Without `whole_frames` there is a key for each of the motion's own frames, and nothing is lost.
     """
-    bones = character_of(rig.get()).bones
-    bones.figure.check(motion)
-    repeats = motion.loop and abs(motion.cycle_travel()[0]) < _STRAIGHT
+    repeats = False
     if motion.loop:
         motion = motion.tiled(2)[: len(motion) + 1]
+        repeats = repeats_well(motion)
     step = frame_rate(scene.get()) / FPS
     frames = np.arange(len(motion)) * step
     if whole_frames:
         frames = np.arange(int(frames[-1] + 1e-6) + 1.0)
         motion = motion_at(motion, frames / step)
     frames = frames + scene.get().frame_start
-    curves = list(_curves(rig.get(), bones, motion))
+    action = yield from key_poses(rig, motion, frames, name, repeats=repeats)
+    try:
+        play(rig.get(), action)
+    except GaitwrightError:
+        bpy.data.actions.remove(action)
+        raise
+    return action
 
+
+def key_poses(
+    rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool, tolerance: float = 0.0
+) -> Steps[Any]:
+    """A new action with each pose at its frame.
+
+    With a `tolerance` in radians, the frames must be one apart, and keys are left out as long as
+    no bone turns farther than that from its pose, and the root stays within that many leg lengths.
+    """
+    bones = character_of(rig.get()).bones
+    bones.figure.check(poses)
+    curves = list(_curves(rig.get(), bones, poses))
+    channels = Counter((bone, path) for bone, path, _, _ in curves)
     action = Handle(_new_action(name))
     try:
         for done, (bone, path, index, values) in enumerate(curves):
-            curve = _new_curve(action.get(), bone, path, index)
-            _fill(curve, frames, values)
+            busy = Busy("Setting keys", done / len(curves))
+            yield busy
+            if tolerance and len(frames) > 2:
+                allowed = tolerance / _ADDING_UP[channels[bone, path]]
+                allowed *= bones.figure.leg_length if path == "location" else 1
+                slopes = thinning.slopes_of(values, repeats=repeats)
+                for kept in thinning.choose_keys(values, slopes, allowed):
+                    keys = frames[kept], values[kept], slopes[kept]
+                    yield busy
+                curve = _new_curve(action.get(), bone, path, index)
+                _fill_smoothly(curve, *keys)
+            else:
+                curve = _new_curve(action.get(), bone, path, index)
+                _fill(curve, frames, values)
             if repeats:
                 cycles = curve.modifiers.new("CYCLES")
                 if path == "location":
                     cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
-            yield Busy("Setting keys", done / len(curves))
-        play(rig.get(), action.get())
         action.get().use_fake_user = True
     except BaseException:
         if unfinished := action.find():
             bpy.data.actions.remove(unfinished)
         raise
     return action.get()
+
+
+def repeats_well(loop: Motion) -> bool:
+    """For a loop that ends on its first pose. Blender cannot repeat one that turns."""
+    return bool(abs(loop.heading[-1] - loop.heading[0]) < _STRAIGHT)
 
 
 def play(obj: Any, action: Any) -> None:
@@ -153,4 +189,17 @@ def _fill(curve: Any, frames: Array, values: Array) -> None:
     points.add(len(frames))
     points.foreach_set("co", np.stack([frames, values], axis=1).astype(np.float32).ravel())
     points.foreach_set("interpolation", np.full(len(frames), _LINEAR, dtype=np.int32))
+    curve.update()
+
+
+def _fill_smoothly(curve: Any, frames: Array, values: Array, slopes: Array) -> None:
+    """Handles a third of the way to each neighbour make Blender's Bézier the cubic of `slopes`."""
+    points, keys = curve.keyframe_points, np.stack([frames, values], axis=1)
+    points.add(len(frames))
+    thirds = np.pad(np.diff(frames) / 3, 1, mode="edge")[:, None]
+    tangents = np.stack([np.ones_like(slopes), slopes], axis=1)
+    points.foreach_set("co", keys.astype(np.float32).ravel())
+    for side, reach in (("left", -thirds[:-1]), ("right", thirds[1:])):
+        points.foreach_set(f"handle_{side}_type", np.full(len(frames), _ALIGNED, dtype=np.int32))
+        points.foreach_set(f"handle_{side}", (keys + reach * tangents).astype(np.float32).ravel())
     curve.update()

@@ -6,6 +6,7 @@ from typing import Any
 from bpy.props import (
     BoolProperty,
     FloatProperty,
+    StringProperty,
 )
 
 from .. import studio
@@ -20,6 +21,15 @@ class SceneSettings:
     sideways: FloatProperty(name="Leftward", unit="VELOCITY", step=5)
     turn: FloatProperty(name="Turn Left", description="Each second", unit="ROTATION", step=100)
     seconds: FloatProperty(name="Seconds", default=10.0, min=0.1, soft_max=120.0, step=100)
+
+
+class ObjectSettings:
+    own_pace: BoolProperty(name="At the Clip's Own Speed", default=True)
+    pace: FloatProperty(name="Speed", unit="VELOCITY", default=0.4, min=0.0, step=5)
+
+
+class ActionSettings:
+    bake_notes: StringProperty()
 
 
 class Bake(Button):

@@ -23,7 +23,7 @@ from gaitwright.evaluate.follower import TURN_FRAMES
 from gaitwright.evaluate.pilots import pilot_for
 from gaitwright.evaluate.player import Player
 from gaitwright.motion import signals
-from gaitwright.motion.carried import Carried, cycle_starts
+from gaitwright.motion.carried import Carried, cycle_starts, poses_at
 from gaitwright.motion.routes import wrapped
 
 Tell = Callable[[str, float], None]  # takes the progress, and cancels by raising
@@ -68,12 +68,14 @@ def perform(
 def take(played: Played, delivery: Delivery) -> Baked:
     step = FPS / delivery.frame_rate
     frames = np.arange(_counted(int((len(played) - 1) / step + 1e-6) + 1)) * step
-    poses = Carried.of(played.motion(), played.phases).at(frames).motion(in_place=delivery.in_place)
+    poses = poses_at(played.motion(), played.phases, frames, in_place=delivery.in_place)
     fall = None if played.fall is None else min(round(played.fall / step), len(frames) - 1)
     return Baked(poses, _footfalls(played.loads[: played.fall], 0, step, len(frames)), fall)
 
 
-def loop(player: Player, command: Command, delivery: Delivery, doing: str = "at this speed") -> Baked:
+def loop(
+    player: Player, command: Command, delivery: Delivery, doing: str = "at this speed"
+) -> Baked:
     player.go_to()
     return _Recording(player, delivery).loop(command, doing)[1]
 
@@ -146,7 +148,9 @@ class _Recording:
         poses = replace(cut.motion(in_place=self._delivery.in_place), loop=True)
         turn, asked = np.degrees([cut.track[-1, 2] * FPS / (end - start), command[2]])
         note = f"The loop turns {turn:.0f}° a second instead of {asked:.0f}°. Try a lower speed."
-        return cut, Baked(poses, falls, notes=[note] * int(abs(turn - asked) > 2 + 0.2 * abs(asked)))
+        return cut, Baked(
+            poses, falls, notes=[note] * int(abs(turn - asked) > 2 + 0.2 * abs(asked))
+        )
 
     def stop(self) -> tuple[float, float]:
         """The frames from the start of a cycle until it is still."""
@@ -192,7 +196,9 @@ class _Recording:
 
     def _cut(self, start: float, end: float, *, straight: bool) -> Carried:
         frames = _counted(max(round((end - start) / FPS * self._delivery.frame_rate), 2))
-        return self._carried().at(np.linspace(start, end, frames + 1)).from_origin(straight=straight)
+        return (
+            self._carried().at(np.linspace(start, end, frames + 1)).from_origin(straight=straight)
+        )
 
 
 def _counted(poses: int) -> int:

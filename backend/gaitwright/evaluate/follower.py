@@ -126,7 +126,9 @@ class Follower:
     def _error(self, latest: Played) -> Array:
         """(3,) from it to the lead, less its sway, which is style and must be left alone."""
         shares = np.arange(1 - len(latest), 1)[:, None] / TURN_FRAMES
-        errors = self._lead_before + shares * (self._lead - self._lead_before) - _floor_poses(latest)
+        errors = (
+            self._lead_before + shares * (self._lead - self._lead_before) - _floor_poses(latest)
+        )
         errors[:, 2] = wrapped(errors[:, 2])
         tick = (latest.phases[-1] - latest.phases[max(-2, -len(latest))]) % 1
         cycle = round(1 / tick) if 1 / (4 * FPS) < tick < 0.5 else FPS

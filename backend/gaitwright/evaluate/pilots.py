@@ -54,8 +54,8 @@ class _Timetable:
         return [
             f"The keyed {name} goes beyond what it has learned, and was held to "
             f"{low * factor:.2g} to {high * factor:.2g} {unit}."
-            for (name, unit, factor), (low, high), over in zip(axes, self._range, beyond, strict=True)
+            for (name, unit, factor), (low, high), over in zip(
+                axes, self._range, beyond, strict=True
+            )
             if over
         ]
-
-

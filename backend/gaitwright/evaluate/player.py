@@ -92,7 +92,9 @@ class Player:
         return self._sims.qpos, self._sims.qvel, self._command, self._state
 
 
-def _traced(controller: Controller, height: float, inputs: tuple[Tensor, ...]) -> torch.jit.ScriptFunction:
+def _traced(
+    controller: Controller, height: float, inputs: tuple[Tensor, ...]
+) -> torch.jit.ScriptFunction:
     """The controller's own operations, replayed without Python between them."""
     controller = copy.deepcopy(controller).requires_grad_(False)
     # The tracer cannot record `tensor & True`, but can `tensor & 1`.

@@ -79,6 +79,19 @@ class Carried:
         return Motion(self.joint_names, root[:, :3], root_quat, self.sway[:, 6:], contacts)
 
 
+def poses_at(motion: Motion, phases: Array, frames: Array, *, in_place: bool) -> Motion:
+    """At fractional frames. Unlike `Carried`'s angles, this holds for a body that lies down."""
+    root_pos = signals.sample(motion.root_pos, frames)
+    root_quat = signals.sample_rotations(motion.root_quat, frames)
+    if in_place:
+        track = signals.sample(Carried.of(motion, phases).track, frames)
+        root_pos[:, :2] = turned(root_pos[:, :2] - track[:, :2], -track[:, 2])
+        root_quat = quaternions.multiply(quaternions.from_yaw(-track[:, 2]), root_quat)
+    joint_pos = signals.sample(motion.joint_pos, frames)
+    contacts = motion.contacts[frames.astype(int)]
+    return Motion(motion.joint_names, root_pos, root_quat, joint_pos, contacts)
+
+
 def cycle_starts(phases: Array) -> Array:
     """The fractional frames at which a running clock passes zero."""
     before = np.flatnonzero((np.diff(phases) < -0.5) & (phases[1:] > 0))

@@ -90,7 +90,9 @@ def _learned(command: requests.Command | None, player: "Player") -> requests.Com
 def _player(work: Work, run: str) -> "Player":
     folder = runs.find_run(work.runs, run)
     # A run that is still training, or trains on, changes its files.
-    return _loaded(folder, max((path.stat().st_mtime_ns for path in folder.glob("*.npz")), default=0))
+    return _loaded(
+        folder, max((path.stat().st_mtime_ns for path in folder.glob("*.npz")), default=0)
+    )
 
 
 @functools.lru_cache(maxsize=2)
