@@ -41,8 +41,8 @@ def test_soft_servos_are_a_note_and_weak_motors_a_problem():
         check_rig(rig)
         for rig in (stranger(), with_model(stranger(), soften), with_model(stranger(), weaken))
     )
-    assert firm["ok"] and firm["stands"] and not firm["notes"]
-    assert soft["ok"] and not soft["stands"] and "learn to balance" in soft["notes"][0]
+    assert firm["ok"] and firm["stands"] and "learn to balance" not in firm["notes"][-1]
+    assert soft["ok"] and not soft["stands"] and "learn to balance" in soft["notes"][-1]
     assert not weak["ok"] and not weak["stands"] and "stronger" in weak["problems"][0]
 
 

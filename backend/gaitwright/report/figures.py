@@ -1,11 +1,11 @@
 """Validation's figures in an animator's words, in groups."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from gaitwright.report.motors import PEAK_FIGURES
+from gaitwright.report.rendering import amount, unit_suffix
 
 # Each group's figures: what to call it, and what it means.
 _GROUPS = {
@@ -52,7 +52,6 @@ _MOVEMENTS = {
     "stance_difference": ("Limp", "How much longer the left foot stays down than the right."),
 }
 _OTHER = "Other figures"
-_UNITS = {"%": "%", "deg": "°"}
 _BARE_NUMBER = re.compile(r"\d(?=,|$| within)")
 
 
@@ -76,14 +75,6 @@ def figure_groups(figures: dict[str, Any]) -> dict[str, list[Row]]:
     return {title: rows for title, rows in groups.items() if rows}
 
 
-def amount(value: float | None, unit: str = "") -> str:
-    """About three digits, and never an exponent."""
-    if value is None or not math.isfinite(value):
-        return "not measured"
-    decimals = sum(abs(value) < bound for bound in (100, 10, 1))
-    return f"{round(value, decimals) + 0.0:.12g}{_suffix(unit)}"
-
-
 def _wording(name: str) -> tuple[str, tuple[str, str]]:
     for title, known in _GROUPS.items():
         if name in known:
@@ -96,10 +87,6 @@ def _wording(name: str) -> tuple[str, tuple[str, str]]:
 
 def _row(label: str, meaning: str, figure: dict[str, Any]) -> Row:
     unit, reference = figure.get("unit") or "", figure.get("reference")
-    limit = _BARE_NUMBER.sub(lambda digit: digit[0] + _suffix(unit), figure.get("limit") or "")
+    limit = _BARE_NUMBER.sub(lambda digit: digit[0] + unit_suffix(unit), figure.get("limit") or "")
     clip = "" if reference is None else amount(reference, unit)
     return Row(label, meaning, amount(figure["value"], unit), clip, limit, bool(figure.get("ok")))
-
-
-def _suffix(unit: str) -> str:
-    return unit and _UNITS.get(unit, f"\N{NO-BREAK SPACE}{unit}")

@@ -1,11 +1,9 @@
 """The report's filmstrips, as addresses that hold the picture itself."""
 
-import base64
-import io
-
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.export.pictures import filmstrip
+from gaitwright.report.rendering import picture_address
 from gaitwright.report.trial import Trial
 
 _HEIGHT = 200
@@ -36,6 +34,4 @@ def _to_last_frame(motion: Motion) -> float:
 
 def _film(rig: Rig, rows: dict[str, Motion], seconds: float, view: str) -> str:
     picture = filmstrip(rig, rows, seconds=seconds, columns=_STILLS, view=view, height=_HEIGHT)
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", quality=88, subsampling=0)
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return picture_address(picture)

@@ -3,27 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import jinja2
-
-from gaitwright import __version__
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
-from gaitwright.report.figures import amount, figure_groups
+from gaitwright.report.figures import figure_groups
 from gaitwright.report.films import gait_film, shove_film
 from gaitwright.report.motors import motor_loads
 from gaitwright.report.plots import foot_charts, learning_charts
 from gaitwright.report.recovery import shove_charts
+from gaitwright.report.rendering import render
 from gaitwright.report.trial import play_trial
 from gaitwright.task.controller import Controller
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("gaitwright.report"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters["amount"] = amount
 
 
 def report_page(
@@ -40,8 +29,8 @@ def report_page(
     """
     trial, figures = play_trial(rig, controller, motions), validation["figures"]
     shoves = shove_charts(trial)
-    return _TEMPLATES.get_template("page.html").render(
-        version=__version__,
+    return render(
+        "page.html",
         rig_name=rig.name,
         validation=validation,
         notes=notes,
