@@ -1,5 +1,6 @@
 """What an object plays: its action, its NLA strips, and the frames that they cover."""
 
+import math
 from typing import Any
 
 import bpy
@@ -44,11 +45,8 @@ def playing_actions(obj: Any) -> list[Any]:
 
 def has_animation(obj: Any) -> bool:
     """Whether it has an action, NLA strips, drivers, or constraints that follow another object."""
-    if (
-        own_action(obj)
-        or playing_strips(obj)
-        or (obj.animation_data and obj.animation_data.drivers)
-    ):
+    animation = obj.animation_data
+    if animation and (animation.action or animation.drivers or playing_strips(obj)):
         return True
     constraints = [each for owner in (obj, *obj.pose.bones) for each in owner.constraints]
     return any(getattr(each, "target", None) not in (None, obj) for each in constraints)
@@ -92,3 +90,18 @@ def action_span(action: Any) -> tuple[float, float]:
     if moving and repeat and not action.use_frame_range:
         return first, first + max(end - start for start, end in (c.range() for c in moving))
     return first, last
+
+
+def fit_preview_range(scene: Any, action: Any) -> None:
+    scene.use_preview_range = True
+    scene.frame_preview_start, scene.frame_preview_end = _whole_frames(action)
+
+
+def preview_fits(scene: Any, action: Any) -> bool:
+    shown = scene.frame_preview_start, scene.frame_preview_end
+    return scene.use_preview_range and shown == _whole_frames(action)
+
+
+def _whole_frames(action: Any) -> tuple[int, int]:
+    first, last = action_span(action)
+    return math.floor(first), math.ceil(last)

@@ -13,16 +13,18 @@ from gaitwright.core.matching import propose
 from gaitwright.core.mocap_files import MOCAP_SUFFIXES, gather_files
 from gaitwright.core.motion import FPS, Motion
 
-from . import bone_map, errands
+from . import bone_map, errands, recipes
 from .character import FORMAT_VERSION, character_of
+from .controls import follow_action
 from .handles import Handle
 from .keying import frame_rate, key_motion
 from .link import ask
+from .playback import frame_span, uncover
+from .recipes import Recipe
 from .sampling import remember_contacts, sample_clip, sample_motion
 from .tasks import Steps
 
 MAX_PROBLEMS = 500  # listed; the figures count them all
-_OWN_SUFFIXES = (".toml", ".npz")  # a style and a motion, which need no bone map
 
 
 @dataclass(frozen=True)
@@ -43,22 +45,28 @@ def style_path(name: str) -> Path:
 
 
 def retarget(rig: Handle, scene: Handle, source: Source, ease: bool) -> Steps[Any]:
-    files = character_of(rig.get()).rig.files
-    if isinstance(source, Path) and source.suffix.lower() in _OWN_SUFFIXES:
-        name, content = source.stem, read_file(source)
-        request: requests.Request = requests.MakeStyle(files, source.name, content)
-        if source.suffix.lower() == ".npz":
-            request = requests.Review(files, Motion.from_bytes(content, str(source)))
+    if style := _style(source):
+        request = requests.Restyle(character_of(rig.get()).rig.files, [style], {})
         reviewed = yield from ask(request, "Making the motion")
-    else:
-        clip = yield from _gather(source, scene)
-        name = clip.clip.name if isinstance(clip, requests.SampledClip) else Path(clip.name).stem
-        corrections = bone_map.corrections(scene.get().gaitwright)
-        made = yield from ask(requests.Retarget(files, clip, corrections, ease), "Retargeting")
-        bone_map.show(scene.get().gaitwright, made.survey)
-        if (reviewed := made.reviewed) is None:
-            raise MatchError(made.problem)
+        return (yield from key_recipe(rig, scene, reviewed, Recipe([style]), style.name))
+    name, reviewed = yield from _retargeted(rig, scene, source, ease)
     return (yield from _key(rig, scene, reviewed, name))
+
+
+def ingredient(rig: Handle, scene: Handle, source: Source) -> Steps[requests.Ingredient]:
+    if style := _style(source):
+        return style
+    name, reviewed = yield from _retargeted(rig, scene, source, ease=False)
+    return requests.Ingredient(name, False, reviewed.motion.to_bytes())
+
+
+def key_recipe(
+    rig: Handle, scene: Handle, reviewed: requests.Reviewed, recipe: Recipe, name: str
+) -> Steps[Any]:
+    action = Handle((yield from _key(rig, scene, reviewed, name)))
+    action.get().gaitwright.sliders.note = reviewed.note
+    yield from recipes.write(action, recipe, reviewed.motion)
+    return action.get()
 
 
 def match_bones(scene: Handle, source: Source, preset: dict[str, str] | None = None) -> Steps[None]:
@@ -87,7 +95,8 @@ def edit(rig: Handle, scene: Handle, action: Handle, request: Edit, suffix: str)
 
 def check(rig: Handle, scene: Handle, action: Handle) -> Steps[Any]:
     reviewed = yield from _review(rig, scene, action, requests.Review)
-    _keep_review(action.get(), scene.get(), reviewed)
+    first, _ = frame_span(rig.get(), scene.get(), action.get())
+    _keep_review(action.get(), scene.get(), reviewed, first)
     return action.get()
 
 
@@ -96,6 +105,29 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise ClipError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def _style(source: Source) -> requests.Ingredient | None:
+    if isinstance(source, Path) and source.suffix.lower() == ".toml":
+        return requests.Ingredient(source.stem, True, read_file(source))
+    return None
+
+
+def _retargeted(
+    rig: Handle, scene: Handle, source: Source, ease: bool
+) -> Steps[tuple[str, requests.Reviewed]]:
+    files = character_of(rig.get()).rig.files
+    if isinstance(source, Path) and source.suffix.lower() == ".npz":
+        motion = Motion.from_bytes(read_file(source), str(source))
+        return source.stem, (yield from ask(requests.Review(files, motion), "Making the motion"))
+    clip = yield from _gather(source, scene)
+    name = clip.clip.name if isinstance(clip, requests.SampledClip) else Path(clip.name).stem
+    corrections = bone_map.corrections(scene.get().gaitwright)
+    made = yield from ask(requests.Retarget(files, clip, corrections, ease), "Retargeting")
+    bone_map.show(scene.get().gaitwright, made.survey)
+    if made.reviewed is None:
+        raise MatchError(made.problem)
+    return name, made.reviewed
 
 
 def _gather(source: Source, scene: Handle) -> Steps[requests.FileClip | requests.SampledClip]:
@@ -122,13 +154,15 @@ def _review(rig: Handle, scene: Handle, action: Handle, request: Edit) -> Steps[
 
 def _key(rig: Handle, scene: Handle, reviewed: requests.Reviewed, name: str) -> Steps[Any]:
     action = yield from key_motion(rig, scene, reviewed.motion, name, whole_frames=False)
+    uncover(rig.get())
+    follow_action(rig.get())
     remember_contacts(action, reviewed.motion, reviewed.foot_heights)
-    _keep_review(action, scene.get(), reviewed)
+    _keep_review(action, scene.get(), reviewed, action.frame_range[0])
     return action
 
 
-def _keep_review(action: Any, scene: Any, reviewed: requests.Reviewed) -> None:
-    kept, first = action.gaitwright, action.frame_range[0]
+def _keep_review(action: Any, scene: Any, reviewed: requests.Reviewed, first: float) -> None:
+    kept = action.gaitwright
     kept.format_version, kept.clean = FORMAT_VERSION, reviewed.clean
     kept.lines.clear()
     for line in reviewed.lines:

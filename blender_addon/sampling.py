@@ -18,7 +18,8 @@ from gaitwright.core.motion import FPS, Motion
 
 from . import scratch
 from .bones import split
-from .character import bone_indices, character_of, pose_matrices
+from .character import bone_indices, character_of, is_rig, pose_matrices
+from .controls import follow_action, is_control
 from .handles import Handle
 from .keying import frame_rate, play
 from .link import ask
@@ -39,7 +40,8 @@ def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -
     played = action.get() if action else own_action(obj)
     name = (played or obj).name
     first, last = frame_span(obj, scene.get(), played)
-    ordered = sorted(obj.pose.bones, key=lambda bone: len(bone.parent_recursive))
+    body = [bone for bone in obj.pose.bones if not (is_rig(obj) and is_control(bone.bone))]
+    ordered = sorted(body, key=lambda bone: len(bone.parent_recursive))
     names = [bone.name for bone in ordered]
     index = {name: i for i, name in enumerate(names)}
     parents = [index[bone.parent.name] if bone.parent else -1 for bone in ordered]
@@ -49,7 +51,7 @@ def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -
     frames = first + np.arange(int(last - first + 1e-3) + 1)
 
     # A last bone's tail is all that marks a wrist or a toe in a rig with no hands or toes.
-    tips = sorted(set(range(len(names))) - set(parents)) if _tails_tell(obj) else []
+    tips = sorted(set(range(len(names))) - set(parents)) if _tails_tell(ordered) else []
     offsets = np.tile(np.eye(4), (len(names) + len(tips), 1, 1))
     offsets[len(names) :, 1, 3] = [ordered[tip].bone.length for tip in tips]
     carriers = [*range(len(names)), *tips]
@@ -63,11 +65,11 @@ def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -
     return Clip(name, skeleton, rate, pos, quat)
 
 
-def _tails_tell(obj: Any) -> bool:
+def _tails_tell(posed: list[Any]) -> bool:
     """Whether bones point along their limbs. Other programs' joints may point anywhere."""
     aims = [
         (bone.tail_local - bone.head_local).angle(step)
-        for child in obj.data.bones
+        for child in (each.bone for each in posed)
         if (bone := child.parent)
         and (step := child.head_local - bone.head_local).length > 0.1 * bone.length > 0
     ]
@@ -196,6 +198,7 @@ def _set_stage(obj: Any, scene: Any, action: Any, made: list[Handle]) -> Handle:
         obj.animation_data.action, obj.animation_data.use_nla = None, False
         play(obj, action)
         uncover(obj)
+    follow_action(obj)
     # Blender evaluates the bones that something in the scene depends on, even if they are hidden.
     hook = bpy.data.objects.new(".Gaitwright", None)
     made.append(scratch.mark(hook))

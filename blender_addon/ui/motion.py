@@ -1,7 +1,6 @@
 """The Motion panel, with its bone map, figures and clip tools."""
 # mypy: disable-error-code="valid-type"
 
-import math
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -20,7 +19,7 @@ from gaitwright.core.styles import bundled_styles
 
 from .. import studio
 from ..character import active_rig
-from ..sampling import own_action
+from ..playback import fit_preview_range, frame_span, own_action
 from .base import Button, FileButton, Tab, chosen_source, main_button, paragraph
 
 _PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
@@ -161,7 +160,7 @@ class Trim(ClipTool):
     last: IntProperty(name="Last Frame")
 
     def invoke(self, context: Any, _: Any) -> set[str]:
-        self.first, self.last = map(round, own_action(active_rig(context)).frame_range)
+        self.first, self.last = map(round, frame_span(active_rig(context), context.scene))
         return context.window_manager.invoke_props_dialog(self)
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
@@ -199,6 +198,15 @@ class BestCycle(ClipTool):
         studio.best_cycle(rig)
 
 
+class PlantFeet(ClipTool):
+    """Make a new action of what Train would learn: with its travel, and with feet that stay put"""
+
+    bl_idname, bl_label = "gaitwright.plant_feet", "Plant Feet"
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.plant_feet(rig)
+
+
 class FitTimeline(Button):
     """Set the timeline's preview range to this action"""
 
@@ -207,10 +215,7 @@ class FitTimeline(Button):
     needs = ("rig", "action")
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        first, last = own_action(rig).frame_range
-        context.scene.use_preview_range = True
-        context.scene.frame_preview_start = math.floor(first)
-        context.scene.frame_preview_end = math.ceil(last)
+        fit_preview_range(context.scene, own_action(rig))
 
 
 def _short(role: str) -> str:
@@ -316,6 +321,7 @@ class GAITWRIGHT_PT_tools(Detail):
         grid.operator(Mirror.bl_idname, icon="MOD_MIRROR")
         grid.operator(Retime.bl_idname, icon="MOD_TIME")
         grid.operator(BestCycle.bl_idname, icon="FILE_REFRESH")
+        self.layout.operator(PlantFeet.bl_idname, icon="SNAP_ON")
 
 
 CLASSES = (
@@ -331,6 +337,7 @@ CLASSES = (
     Mirror,
     Retime,
     BestCycle,
+    PlantFeet,
     FitTimeline,
     GAITWRIGHT_PT_motion,
     GAITWRIGHT_PT_bone_map,

@@ -13,8 +13,7 @@ from gaitwright.motion import footsteps, signals
 from gaitwright.motion.anatomy import FORWARD, UP, Anatomy
 from gaitwright.motion.cycles import STRIDE_SECONDS
 from gaitwright.motion.footsteps import Feet
-from gaitwright.motion.generator import headroom_of
-from gaitwright.motion.goals import FOOT_NOISE, own_goals
+from gaitwright.motion.goals import FOOT_NOISE, overreach, own_goals
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.legs import place_feet
 from gaitwright.motion.pressure import shift_to_balance
@@ -88,15 +87,16 @@ def stand_on(
     on_progress: OnProgress | None = None,
 ) -> Motion:
     """A clean motion of `frames` from the `unrolled` one, with its legs on these feet, pinned."""
-    figure = solver.anatomy.figure
+    anatomy, figure = solver.anatomy, solver.anatomy.figure
     feet = footsteps.widen(feet, signals.gaussian(whole.heading, FPS / 2, keep_trend=True))
-    lack = -headroom_of(figure, figure.play(whole)[0], feet.pos)
-    # Lowering the hips only where a leg falls short would add a dip to every step.
-    slow = signals.gaussian(signals.dilate(np.maximum(lack, 0), FPS // 3), FPS / 6)
-    root_pos = whole.root_pos - slow[:, None] * UP
-    root_pos[:, 2] -= signals.envelope(lack - slow, 3.0)
+    pos, quat = figure.play(whole)
+    pelvis = figure.parts["pelvis"]
+    upright = figure.play(figure.standing())[1][0, pelvis]
+    turned = quaternions.multiply(quat[:, pelvis], quaternions.inverse(upright))
+    hips = anatomy.measure(pos, quat)[:, anatomy.names.index("hips")]
+    root_pos = whole.root_pos - overreach(hips, turned, feet, anatomy)[:, None] * UP
     placed = replace(whole, root_pos=root_pos, contacts=feet.planted)
-    placed = replace(placed, joint_pos=_legs_on(placed, feet, solver.anatomy))
+    placed = replace(placed, joint_pos=_legs_on(placed, feet, anatomy))
     dragged = feet.dragged[frames : 2 * frames] if len(whole) > frames else feet.dragged
     return settle(rolled_up(placed, frames), dragged, solver, on_progress)
 

@@ -44,6 +44,7 @@ class Reviewed(Struct):
     clean: bool
     lines: list[str]
     problems: list[Problem]
+    note: str = ""  # what could not be done as asked
 
 
 class Survey(Struct):

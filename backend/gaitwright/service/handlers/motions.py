@@ -12,6 +12,7 @@ from gaitwright.core.errors import ClipError
 from gaitwright.core.matching import propose
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
+from gaitwright.motion.authoring import author
 from gaitwright.motion.generator import generate
 from gaitwright.motion.planting import plant
 from gaitwright.motion.quality import MotionReport, inspect
@@ -32,6 +33,16 @@ def _survey_clip(request: requests.SurveyClip, _: Work) -> requests.Survey:
 def _make_style(request: requests.MakeStyle, work: Work) -> requests.Reviewed:
     rig = rig_of(request.rig)
     return _review(generate(parse_style(request.style, request.name), rig), rig, work)
+
+
+@handle.register
+def _restyle(request: requests.Restyle, work: Work) -> requests.Reviewed:
+    rig, step = rig_of(request.rig), functools.partial(work.step, "Restyling")
+    made = author(request.clips, request.sliders, rig, step)
+    reviewed = _reviewed(made.motion, rig, made.report)
+    if made.share < 1:
+        reviewed.note = f"This body can go only {made.share:.0%} as far as the sliders ask."
+    return reviewed
 
 
 @handle.register

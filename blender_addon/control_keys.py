@@ -1,0 +1,94 @@
+"""Actions for the control rig: an empty cycle, or what the rig now plays."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from gaitwright.core.arrays import Array
+from gaitwright.core.motion import FPS, Motion
+
+from . import control_layout, keying
+from .bones import Bones
+from .character import character_of
+from .controls import CONSTRAINT, follow_action
+from .handles import Handle
+from .playback import frame_span, own_action, uncover
+from .sampling import sample_motion
+from .tasks import Busy, Steps
+
+_STRAIGHT = 0.01  # radians a cycle; Blender cannot repeat a loop that turns
+
+
+def new_cycle(rig: Handle, scene: Handle, frames: int) -> Steps[Any]:
+    """Standing, keyed at both ends of a cycle."""
+    poses = character_of(rig.get()).figure.standing(2)
+    first = scene.get().frame_start
+    return _key(rig, poses, np.array([first, first + frames]), "cycle", repeats=True)
+
+
+def take_over(rig: Handle, scene: Handle, step: int) -> Steps[Any]:
+    """With a key every `step` frames. A loop is stretched to last whole frames."""
+    name = (own_action(rig.get()) or rig.get()).name
+    first = round(frame_span(rig.get(), scene.get())[0])
+    motion = yield from sample_motion(rig, scene, None)
+    repeats = motion.loop and abs(motion.cycle_travel()[0]) < _STRAIGHT
+    whole = motion.tiled(2)[: len(motion) + 1] if motion.loop else motion
+    exact = (len(whole) - 1) * keying.frame_rate(scene.get()) / FPS
+    length = max(round(exact), 1) if motion.loop else int(exact + 1e-3)
+    frames = np.unique(np.linspace(0, length, max(round(length / step), 1) + 1).round())
+    shown = frames * (len(whole) - 1) / (length if motion.loop else max(exact, 1e-9))
+    poses = replace(keying.motion_at(whole, shown), loop=False)
+    return (yield from _key(rig, poses, first + frames, f"{name} controls", repeats=repeats))
+
+
+def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool) -> Steps[Any]:
+    curves = list(_curves(rig.get(), character_of(rig.get()).bones, poses))
+    action = Handle(keying._new_action(name))
+    try:
+        for done, (bone, path, index, values) in enumerate(curves):
+            curve = keying._new_curve(action.get(), bone, path, index)
+            if repeats and len(values) > 1:
+                cycles = curve.modifiers.new("CYCLES")
+                if path == "location" and abs(values[-1] - values[0]) > 1e-3:
+                    cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+            keys = np.column_stack([frames[: len(values)], values])
+            curve.keyframe_points.add(len(keys))
+            curve.keyframe_points.foreach_set("co", keys.astype(np.float32).ravel())
+            curve.update()
+            yield Busy("Setting keys", done / len(curves))
+        keying.play(rig.get(), action.get())
+    except BaseException:
+        if unfinished := action.find():
+            bpy.data.actions.remove(unfinished)
+        raise
+    action.get().use_fake_user = True
+    uncover(rig.get())
+    follow_action(rig.get())
+    return action.get()
+
+
+def _curves(obj: Any, bones: Bones, poses: Motion) -> Iterator[tuple[str, str, int, Array]]:
+    """The bone, property, index and values of each curve. One value is a single key."""
+    figure, posed = bones.figure, obj.pose.bones
+    for name, (location, rotation) in control_layout.follow(bones, poses).items():
+        bone = posed[name]
+        path, turns = keying._in_mode(bone.rotation_mode, rotation)
+        yield from (
+            (name, "location", i, location[:, i]) for i in range(3) if not bone.lock_location[i]
+        )
+        yield from ((name, path, i, values) for i, values in enumerate(turns.T))
+
+    # IK starts from the body's own pose, which decides only where a limb has joints to spare.
+    settled = {bones.names[0]}
+    for control in control_layout.controls_of(bones):
+        if len(control.joints) <= (6 if control.kind in ("foot", "hand") else 3):
+            settled |= {bones.names[body] for body in figure.joint_bodies[control.joints]}
+    start = replace(figure.standing(), joint_pos=poses.joint_pos.mean(axis=0, keepdims=True))
+    for motion, single in ((start, True), (poses, False)):
+        yield from (c for c in keying._curves(obj, bones, motion) if (c[0] in settled) == single)
+    for bone in posed:
+        if CONSTRAINT in bone.constraints:
+            yield bone.name, f'constraints["{CONSTRAINT}"].influence', 0, np.ones(1)
