@@ -19,8 +19,6 @@ from .playback import frame_span, own_action, uncover
 from .sampling import sample_motion
 from .tasks import Busy, Steps
 
-_STRAIGHT = 0.01  # radians a cycle; Blender cannot repeat a loop that turns
-
 
 def new_cycle(rig: Handle, scene: Handle, frames: int) -> Steps[Any]:
     """Standing, keyed at both ends of a cycle."""
@@ -34,8 +32,8 @@ def take_over(rig: Handle, scene: Handle, step: int) -> Steps[Any]:
     name = (own_action(rig.get()) or rig.get()).name
     first = round(frame_span(rig.get(), scene.get())[0])
     motion = yield from sample_motion(rig, scene, None)
-    repeats = motion.loop and abs(motion.cycle_travel()[0]) < _STRAIGHT
     whole = motion.tiled(2)[: len(motion) + 1] if motion.loop else motion
+    repeats = motion.loop and keying.repeats_well(whole)
     exact = (len(whole) - 1) * keying.frame_rate(scene.get()) / FPS
     length = max(round(exact), 1) if motion.loop else int(exact + 1e-3)
     frames = np.unique(np.linspace(0, length, max(round(length / step), 1) + 1).round())

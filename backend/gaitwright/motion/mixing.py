@@ -17,7 +17,7 @@ from gaitwright.motion.cycles import best_cycle, facing_forward
 from gaitwright.motion.footsteps import drags, hold_still
 from gaitwright.motion.goals import FOOT_NOISE
 from gaitwright.motion.ik import Solver
-from gaitwright.motion.planting import feet_of, lifted, stand_on, unrolled
+from gaitwright.motion.refitting import feet_of, lifted, stand_on, unrolled
 from gaitwright.rigging.model import rig_figure
 
 

@@ -8,26 +8,29 @@ from gaitwright.core import footwork, quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.motion import footsteps, signals
 from gaitwright.motion.anatomy import FORWARD, UP, Anatomy
 from gaitwright.motion.cycles import STRIDE_SECONDS
+from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.footsteps import Feet
-from gaitwright.motion.goals import FOOT_NOISE, overreach, own_goals
+from gaitwright.motion.goals import FOOT_NOISE
 from gaitwright.motion.ik import Solver
-from gaitwright.motion.legs import place_feet
 from gaitwright.motion.pressure import shift_to_balance
 from gaitwright.motion.progress import OnProgress
 from gaitwright.motion.quality import MotionReport, inspect
-from gaitwright.motion.settle import filtered, one_cycle_back, settle
+from gaitwright.motion.refitting import feet_of, legs_on, lifted, stand_on, unrolled
+from gaitwright.motion.settle import filtered, settle
 from gaitwright.rigging.model import rig_figure
 
 # Metres and seconds, for legs of the standard length.
-_NEAR_FLOOR = 0.02
+_NEAR_FLOOR = 0.008
 _LEAP = 0.06  # both feet higher than this are meant to be in the air
 _SLOWEST_BELT = 0.05
 _STILL = 0.15
 _HANDOVER = 5  # frames on both feet that a walk needs to pass its weight on
+_SOFTNESS = 0.6  # of a foot's speed is taken away as it lifts and lands
 _LONGEST_SEAM = 4  # frames: one at 12 a second
 _FOOT_FAULTS = {"sinking", "foot_slip", "floating"}
 
@@ -37,7 +40,7 @@ def plant(
 ) -> tuple[Motion, MotionReport]:
     """The nearest clean motion. One that is clean already comes back as it is."""
     figure = rig_figure(rig)
-    motion = _closed(motion)
+    motion = _closed(motion, figure)
     report = inspect(motion, rig, on_progress=on_progress)
     if report.clean:
         return motion, report
@@ -50,87 +53,27 @@ def plant(
     return planted, inspect(planted, rig, on_progress=on_progress)
 
 
-def unrolled(motion: Motion) -> Motion:
-    """A loop between two more of itself, so that filters see across its seam."""
-    if not motion.loop and len(motion) > 2:
-        return motion
-    return replace(replace(motion, loop=True).tiled(3), loop=False)
-
-
-def rolled_up(whole: Motion, frames: int) -> Motion:
-    """The inverse of `unrolled`, for a motion of so many `frames` that was changed meanwhile."""
-    if len(whole) == frames:
-        return whole
-    first, second = frames, 2 * frames
-    turn = whole.heading[second] - whole.heading[first]
-    turned = quaternions.rotate(quaternions.from_yaw(turn), whole.root_pos[first])
-    return one_cycle_back(whole[first:second], turn, (whole.root_pos[second] - turned) * (1 - UP))
-
-
-def feet_of(whole: Motion, anatomy: Anatomy) -> Feet:
-    figure = anatomy.figure
-    dragged = footsteps.drags(whole, figure.soles(*figure.play(whole)), figure.scale)
-    return own_goals(whole, dragged, anatomy).feet
-
-
-def lifted(feet: Feet, heights: Array) -> Feet:
-    """With each sole's lowest point at its (T, 2) height."""
-    rise = heights - footwork.foot_heights(feet.soles())
-    return replace(feet, pos=feet.pos + rise[..., None] * UP)
-
-
-def stand_on(
-    whole: Motion,
-    feet: Feet,
-    frames: int,
-    solver: Solver,
-    on_progress: OnProgress | None = None,
-) -> Motion:
-    """A clean motion of `frames` from the `unrolled` one, with its legs on these feet, pinned."""
-    anatomy, figure = solver.anatomy, solver.anatomy.figure
-    feet = footsteps.widen(feet, signals.gaussian(whole.heading, FPS / 2, keep_trend=True))
-    pos, quat = figure.play(whole)
-    pelvis = figure.parts["pelvis"]
-    upright = figure.play(figure.standing())[1][0, pelvis]
-    turned = quaternions.multiply(quat[:, pelvis], quaternions.inverse(upright))
-    hips = anatomy.measure(pos, quat)[:, anatomy.names.index("hips")]
-    root_pos = whole.root_pos - overreach(hips, turned, feet, anatomy)[:, None] * UP
-    placed = replace(whole, root_pos=root_pos, contacts=feet.planted)
-    placed = replace(placed, joint_pos=_legs_on(placed, feet, anatomy))
-    dragged = feet.dragged[frames : 2 * frames] if len(whole) > frames else feet.dragged
-    return settle(rolled_up(placed, frames), dragged, solver, on_progress)
-
-
-def _legs_on(whole: Motion, feet: Feet, anatomy: Anatomy) -> Array:
-    turns = quaternions.multiply(feet.rotations(), anatomy.foot_rest)
-    pose = whole.root_pos, whole.root_quat, whole.joint_pos
-    return place_feet(anatomy.figure, *pose, feet.pos, turns)
-
-
-def _closed(motion: Motion) -> Motion:
-    """A single cycle whose last key is the one before its first, as a loop."""
-    if motion.loop or not STRIDE_SECONDS[0] <= motion.seconds <= STRIDE_SECONDS[1]:
-        return motion
-    steps = np.linalg.norm(np.diff(motion.joint_pos, axis=0), axis=1)
-    gap = np.linalg.norm(motion.joint_pos[-1] - motion.joint_pos[0])
+def _closed(motion: Motion, figure: Figure) -> Motion:
+    """One cycle whose legs end at or just before their first pose, as a loop."""
     landings = (np.diff(motion.contacts.astype(int), axis=0) == 1).sum(axis=0)
-    drift = np.linalg.norm(motion.root_pos[-1] - motion.root_pos[0])
-    if not 0 < gap < _LONGEST_SEAM * np.median(steps) or landings.max() > 1 or drift > _LEAP:
+    lone = landings.max() <= 1 and not motion.contacts.all(axis=0).any()
+    if motion.loop or not lone or not STRIDE_SECONDS[0] <= motion.seconds <= STRIDE_SECONDS[1]:
         return motion
-    count = max(round(gap / np.median(steps)), 1)
-    share = np.arange(1, count)[:, None] / count
-
-    def bridged(values: Array) -> Array:
-        return np.concatenate([values, values[-1] + share * (values[0] - values[-1])])
-
-    return Motion(
-        motion.joint_names,
-        bridged(motion.root_pos),
-        quaternions.normalise(bridged(quaternions.continuous(motion.root_quat))),
-        bridged(motion.joint_pos),
-        bridged(motion.contacts.astype(float)) > 0.5,
-        loop=True,
-    )
+    legs = motion.joint_pos[:, [j for side in SIDES for j in figure.limb_joints(side, LEG)]]
+    step = np.median(np.linalg.norm(np.diff(legs, axis=0), axis=1))
+    gap = np.linalg.norm(legs[-1] - legs[0])
+    if gap >= _LONGEST_SEAM * step:
+        return motion
+    angles = np.unwrap(quaternions.to_euler(motion.root_quat), axis=0)
+    poses = np.column_stack([motion.root_pos, angles, motion.joint_pos])
+    lacking = np.arange(1, round(gap / step) + 1)[:, None]
+    poses = np.concatenate([poses, poses[-1] + lacking * (poses[-1] - poses[-2])])
+    # What the two ends still differ by is spread over the cycle; its travel stays.
+    poses[:, 2:] -= np.linspace(-0.5, 0.5, len(poses))[:, None] * (poses[-1] - poses[0])[2:]
+    contacts = motion.contacts[np.arange(len(poses) - 1).clip(max=len(motion) - 1)]
+    root_pos, angles, joint_pos = np.split(poses[:-1], [3, 6], axis=1)
+    root_quat = quaternions.from_euler(angles)
+    return Motion(motion.joint_names, root_pos, root_quat, joint_pos, contacts, loop=True)
 
 
 def _find_footing(
@@ -142,10 +85,7 @@ def _find_footing(
     heights = footwork.foot_heights(soles)
     lowest = heights.min(axis=1)
     level = np.quantile(lowest, 0.1)
-    flying = signals.lasting(lowest > level + _LEAP * figure.scale, 3)
-    # The whole arc belongs to a leap, down to where the feet come near the floor.
-    for start, end in footwork.spans(lowest > level + _NEAR_FLOOR * figure.scale / 2):
-        flying[start:end] = flying[start:end].any()
+    flying = _flights((lowest - level) / figure.scale, whole.root_pos[:, 2])
     floor = signals.bridge(lowest, ~flying, bend=0)
     heights -= floor[:, None]
 
@@ -161,21 +101,31 @@ def _find_footing(
     still = np.maximum(_STILL * figure.scale, 0.8 * signals.gaussian(pace, FPS / 5))
     slow = np.linalg.norm(slides + velocity[:, None], axis=-1) < still[:, None]
     near = heights < _NEAR_FLOOR * figure.scale
-    planted = _steady((bearing | (near & slow)) & ~flying[:, None], flying)
+    planted = _steady((bearing | (near & slow)) & ~flying[:, None])
 
     travel = (np.cumsum(velocity, axis=0) - velocity[0]) / FPS
     # Feet that float bring the body down. Feet that sink bend the knees, as in a crouch.
     drop = np.maximum(signals.gaussian(floor, FPS / 5), 0) + min(level + _LEAP * figure.scale, 0)
-    moved = replace(whole, root_pos=whole.root_pos + travel - drop[:, None] * UP, contacts=planted)
+    moved = replace(whole, root_pos=whole.root_pos + travel - drop[:, None] * UP)
     feet = replace(feet, pos=feet.pos + travel[:, None], planted=planted)
     feet = lifted(replace(feet, dragged=feet.dragged & ~planted), heights)
-    feet = footsteps.hold_still(feet, FOOT_NOISE)
+    feet = footsteps.hold_still(_bearing_weight(feet) if velocity.any() else feet, FOOT_NOISE)
     if velocity.any() and len(whole) > frames and not flying.any():
         moved = _balanced(moved, footsteps.widen(feet, whole.heading), frames, anatomy)
     stood = stand_on(moved, feet, frames, solver, on_progress)
     # Keys leave corners, which no motor can follow.
     dragged = footsteps.drags(stood, figure.soles(*figure.play(stood)), figure.scale)
     return settle(filtered(stood, 0.9), dragged, solver, on_progress)
+
+
+def _flights(clearance: Array, hips: Array) -> Array:
+    """(T,) where both feet are meant to be in the air: high up, or under hips that fall freely."""
+    fall = -np.gradient(np.gradient(hips)) * FPS**2
+    flying = signals.lasting(clearance > _NEAR_FLOOR, 2)
+    for start, end in footwork.spans(flying):
+        leaps = end - start > 2 and clearance[start:end].max() > _LEAP
+        flying[start:end] = leaps or fall[start:end].mean() > GRAVITY / 3
+    return flying
 
 
 def _missing_travel(
@@ -192,16 +142,39 @@ def _missing_travel(
     return -belt * (speed > max(_SLOWEST_BELT * figure.scale, 2 * own))
 
 
-def _steady(planted: Array, flying: Array) -> Array:
-    """Without flickers, and with time on both feet wherever the weight passes between them."""
-    planted = np.stack([signals.lasting(foot, 3) for foot in planted.T], axis=1)
-    planted = np.stack([~signals.lasting(~foot, 4) for foot in planted.T], axis=1)
+def _steady(planted: Array) -> Array:
+    """Without flickers."""
+    return np.stack([~signals.lasting(~signals.lasting(foot, 3), 4) for foot in planted.T], axis=1)
+
+
+def _bearing_weight(feet: Feet) -> Feet:
+    """Steps that a body can take: with time on both feet, soft landings, and flat soles.
+
+    A foot that was keyed to leave as the other lands waits, and then makes the same step quicker.
+    """
+    pos, angles, planted = feet.pos.copy(), feet.angles.copy(), feet.planted.copy()
     for foot in range(2):
-        for start, end in footwork.spans(~planted[:, foot]):
-            if start and not flying[start:end].any():
-                together = planted[max(start - _HANDOVER, 0) : start, 1 - foot].sum()
-                planted[start : start + min(_HANDOVER - together, (end - start) // 3), foot] = True
-    return planted
+        shown = np.arange(len(planted), dtype=float)
+        for start, end in footwork.spans(~feet.planted[:, foot]):
+            if start > 0 and end < len(planted):
+                other = feet.planted[max(start - _HANDOVER, 0) : start, 1 - foot]
+                walks = feet.planted[start : start + 2, 1 - foot].any()
+                wait = walks * min(_HANDOVER - other.sum(), (end - start) // 3)
+                share = (
+                    np.arange(1 - wait, end - start - wait + 1) / (end - start - wait + 1)
+                ).clip(0)
+                share -= _SOFTNESS * np.sin(2 * np.pi * share) / (2 * np.pi)
+                shown[start:end] = start - 1 + share * (end - start + 1)
+                planted[start : start + wait, foot] = True
+        pos[:, foot] = signals.sample(pos[:, foot], shown)
+        angles[:, foot] = signals.sample(angles[:, foot], shown)
+    heights = footwork.foot_heights(replace(feet, pos=pos, angles=angles).soles())
+    # An ankle cannot hold the whole weight on the heel or the toes.
+    alone = planted & ~planted[:, ::-1]
+    for foot in range(2):
+        known = alone[:, foot] | ~signals.dilate(planted[:, foot], 2)
+        angles[:, foot, 2] -= signals.bridge(angles[:, foot, 2] * alone[:, foot], known)
+    return lifted(replace(feet, pos=pos, angles=angles, planted=planted), heights)
 
 
 def _balanced(whole: Motion, feet: Feet, frames: int, anatomy: Anatomy) -> Motion:
@@ -212,7 +185,7 @@ def _balanced(whole: Motion, feet: Feet, frames: int, anatomy: Anatomy) -> Motio
     load = signals.gaussian(feet.planted.astype(float), 2.0) + 1e-6
     pressure = np.einsum("tf,tfx->tx", load, feet.soles().mean(axis=2)) / load.sum(axis=1)[:, None]
     for _ in range(3):
-        legs = _legs_on(whole, feet, anatomy)
+        legs = legs_on(whole, feet, anatomy)
         pos, quat = figure.poses(whole.root_pos - travel, whole.root_quat, legs)
         shift = shift_to_balance(figure, pos[own], quat[own], (pressure - travel)[own, :2], FPS)
         whole = replace(whole, root_pos=whole.root_pos + np.tile(shift, (3, 1)))

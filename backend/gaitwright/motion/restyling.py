@@ -21,8 +21,8 @@ from gaitwright.motion.footsteps import Feet
 from gaitwright.motion.gait import Gait
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.liveliness import swing
-from gaitwright.motion.planting import feet_of, lifted, stand_on, unrolled
 from gaitwright.motion.progress import OnProgress
+from gaitwright.motion.refitting import feet_of, lifted, stand_on, unrolled
 
 _PLAIN = Gait()
 # The parameters of a gait that each slider multiplies, and how much of Attitude it takes.
