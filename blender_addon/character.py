@@ -24,6 +24,10 @@ from .scratch import is_scratch
 # Of everything that the add-on keeps in a .blend file.
 FORMAT_VERSION = 1
 _STORE = "gaitwright"
+_RANGE = "Joint range"
+# Any influence at all stops a bone that is turned by hand. Keys must play as they are: physics
+# overshoots a stop a little, and the balance strip is there to show a key that goes too far.
+_HANDS_ONLY = 1e-4
 
 
 class _Stored(msgspec.Struct):
@@ -119,7 +123,7 @@ def build_rig(rig: Rig, looks: Looks) -> Any:
     obj.select_set(True)
     context.view_layer.objects.active = obj
     _add_bones(obj, bones)
-    _limit_bones(obj, bones)
+    limit_bones(obj, bones)
     return obj
 
 
@@ -139,7 +143,7 @@ def replace_body(obj: Any, rig: Rig, figure: Figure) -> None:
     ):
         raise RigError(f"That body has other joints than {obj.name}. Add it as a new rig.")
     _store(obj, rig, figure, old.laid_out_for)
-    _limit_bones(obj, stored_character(obj).bones)
+    limit_bones(obj, stored_character(obj).bones)
 
 
 def _store(obj: Any, rig: Rig, figure: Figure, laid_out_for: Figure | None = None) -> None:
@@ -151,7 +155,7 @@ def _store(obj: Any, rig: Rig, figure: Figure, laid_out_for: Figure | None = Non
     }
 
 
-def _limit_bones(obj: Any, bones: Bones) -> None:
+def limit_bones(obj: Any, bones: Bones) -> None:
     """Keep posing, by hand or by IK, on each joint's axis and within its range."""
     figure = bones.figure
     for name in bones.names[1:]:
@@ -164,6 +168,14 @@ def _limit_bones(obj: Any, bones: Bones) -> None:
         setattr(bone, f"use_ik_limit_{axis}", True)
         setattr(bone, f"ik_min_{axis}", low)
         setattr(bone, f"ik_max_{axis}", high)
+        limit = bone.constraints.get(_RANGE) or bone.constraints.new("LIMIT_ROTATION")
+        limit.name, limit.owner_space, limit.use_transform_limit = _RANGE, "LOCAL", True
+        limit.influence = _HANDS_ONLY
+        # Only the first angle of an order can pass a quarter turn.
+        limit.euler_order = "XYZ" if axis == "x" else "YXZ"
+        setattr(limit, f"use_limit_{axis}", True)
+        setattr(limit, f"min_{axis}", low)
+        setattr(limit, f"max_{axis}", high)
 
 
 def _add_bones(obj: Any, bones: Bones) -> None:

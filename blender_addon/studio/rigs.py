@@ -1,16 +1,18 @@
-"""Adding rigs."""
+"""Adding, importing and saving rigs."""
 
 from pathlib import Path
 from typing import Any
 
 from gaitwright.core import requests
+from gaitwright.core.files import refuse_filled
 from gaitwright.core.rig import Rig
+from gaitwright.core.robot_files import gathering
 
 from .. import link, tasks
-from ..character import build_rig
-from ..tasks import Steps, Task
+from ..character import build_rig, character_of
+from ..tasks import Busy, Steps, Task
 
-__all__ = ["add_rig"]
+__all__ = ["add_rig", "import_robot", "save_rig"]
 
 
 def add_rig(name_or_folder: str | Path = "mascot") -> Task:
@@ -22,3 +24,24 @@ def add_rig(name_or_folder: str | Path = "mascot") -> Task:
         return build_rig(rig, looks)
 
     return tasks.start("rig", "Add Rig", steps())
+
+
+def import_robot(path: str | Path) -> Task:
+    """Gives the armature object of a URDF or MJCF robot. Its `gaitwright.repairs` lists them."""
+
+    def steps() -> Steps[Any]:
+        for files in gathering(Path(path)):
+            yield Busy(f"Reading {files.name}")
+        made = yield from link.ask(requests.ImportRobot(files), f"Importing {files.name}")
+        obj = build_rig(Rig.from_files(made.rig), made.looks)
+        obj.gaitwright.repairs = "\n".join(made.repairs)
+        obj.gaitwright.import_problems = "\n".join(made.problems)
+        return obj
+
+    return tasks.start("rig", "Import Robot", steps())
+
+
+def save_rig(rig: Any, folder: str | Path) -> None:
+    """Write the rig as it is now into a new or empty folder, for the command line."""
+    refuse_filled(Path(folder))
+    character_of(rig).rig.save(Path(folder))

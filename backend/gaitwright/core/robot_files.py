@@ -21,7 +21,8 @@ from gaitwright.core.errors import RigError
 MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".msh")
 MAX_BYTES = 400 << 20
 MAX_XML_BYTES = 32 << 20
-_MAX_INCLUDES = 200
+MAX_DEPTH = 100
+_MAX_INCLUDES = 100
 _MAX_SEARCHED_FOLDERS = 500
 _PACKAGE_DEPTH = 4
 _ARCHIVE_SUFFIXES = (".tar.xz", ".tar.gz", ".tgz", ".tar.bz2", ".tar", ".zip")
@@ -59,11 +60,17 @@ def parse_xml(content: bytes, name: str) -> Element:
     # Robotics tools let pass what XML forbids: leading blanks, and anything inside a comment.
     content = re.sub(rb"<!--.*?(-->|\Z)", _line_breaks, content, flags=re.DOTALL).lstrip()
     try:
-        return ElementTree.fromstring(content)
+        root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise RigError(
             f"{name} is not well-formed XML ({error}). Choose a whole URDF or MJCF file."
         ) from error
+    level = [root]
+    for _ in range(MAX_DEPTH):
+        level = [child for element in level for child in element]
+    if level:
+        raise RigError(f"{name} is nested more than {MAX_DEPTH} deep. Choose a robot's file.")
+    return root
 
 
 def _line_breaks(comment: re.Match[bytes]) -> bytes:

@@ -1,7 +1,10 @@
 """A rig's looks as triangle meshes, for Blender, exports and pictures."""
 
+from itertools import permutations
+
 import mujoco
 import numpy as np
+from scipy import sparse
 
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
@@ -14,12 +17,13 @@ FIRST_HIDDEN_GROUP = 3
 # A geom's colour overrides its material's, unless it is this default.
 _UNSET_COLOUR = (0.5, 0.5, 0.5, 1.0)
 _CREASE = np.cos(np.radians(30))
+_SHARP_EDGE = np.cos(np.radians(40))  # between two faces
 
 
 def rig_meshes(rig: Rig) -> list[Mesh]:
     """The geoms that are only for show, or the shells of a rig that has none.
 
-    Primitives share vertices only where they are smooth, so they can be shaded smooth as a whole.
+    Faces share vertices only where they are smooth, so they can be shaded smooth as a whole.
     """
     model = rig_model(rig)
     solid = shells(model).tolist()
@@ -34,6 +38,8 @@ def rig_meshes(rig: Rig) -> list[Mesh]:
     meshes = []
     for geom in visible or solid:
         vertices, faces = geom_shape(model, geom)
+        if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
+            vertices, faces = _split_at_creases(vertices, faces)
         rgba = geom_colour(model, geom) if visible else np.append(geom_colour(model, geom)[:3], 1.0)
         meshes.append(Mesh(int(model.geom_bodyid[geom]) - 1, vertices, faces, rgba))
     return meshes
@@ -66,6 +72,27 @@ def with_normals(mesh: Mesh) -> tuple[Array, Array, Array]:
     faces[sharp] = len(mesh.vertices) + np.arange(sharp.sum())
     used, faces = np.unique(faces, return_inverse=True)
     return vertices[used], normals[used], faces.reshape(-1, 3)
+
+
+def _split_at_creases(vertices: Array, faces: Array) -> tuple[Array, Array]:
+    """Give a vertex to each fan of faces that no sharp edge runs through."""
+    normals = np.cross(*np.moveaxis(np.diff(vertices[faces], axis=1), 1, 0))
+    normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
+    # Each corner starts an edge, which the face beyond it runs the other way.
+    starts = faces.ravel()
+    onward = np.roll(np.arange(faces.size).reshape(-1, 3), -1, axis=1).ravel()
+    edges, backward = (a * len(vertices) + b for a, b in permutations((starts, starts[onward])))
+    order = np.argsort(edges)
+    twins = order[np.searchsorted(edges, backward, sorter=order).clip(max=len(order) - 1)]
+    alike = (normals.repeat(3, axis=0) * normals[twins // 3]).sum(axis=1) > _SHARP_EDGE
+    smooth = np.flatnonzero(alike & (edges[twins] == backward))
+    joins = sparse.coo_array(
+        (np.ones(len(smooth)), (smooth, onward[twins[smooth]])), shape=(faces.size,) * 2
+    )
+    count, fans = sparse.csgraph.connected_components(joins, directed=False)
+    split = np.empty((count, 3))
+    split[fans] = vertices[starts]
+    return split, fans.reshape(-1, 3).astype(int)
 
 
 def geom_colour(model: mujoco.MjModel, geom: int) -> Array:

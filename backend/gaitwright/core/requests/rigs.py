@@ -4,8 +4,9 @@ from msgspec import Struct
 
 from gaitwright.core.figure import Figure, Mesh
 from gaitwright.core.requests.base import Files, Request
+from gaitwright.core.robot_files import RobotFiles
 
-__all__ = ["DescribeRig", "Looks"]
+__all__ = ["DescribeRig", "ImportRobot", "ImportedRobot", "Looks"]
 
 
 class Looks(Struct):
@@ -16,3 +17,15 @@ class Looks(Struct):
 class DescribeRig(Request):
     returns = Looks
     rig: Files
+
+
+class ImportedRobot(Struct):
+    rig: Files
+    looks: Looks
+    repairs: list[str]
+    problems: list[str]  # that `rig check` finds
+
+
+class ImportRobot(Request):
+    returns = ImportedRobot
+    robot: RobotFiles

@@ -90,10 +90,7 @@ class _Survey:
         pairs = []
         for link in self.root.walk():
             chains = [chain for child in link.children if len(chain := self._chain(child)) > 2]
-            for one, other in itertools.combinations(chains, 2):
-                short, long = sorted(self._distance(each[0], each[-1]) for each in (one, other))
-                if short > 0.75 * long and self._distance(one[-1], other[-1]) > 0.02 * long:
-                    pairs.append((one, other))
+            pairs += [pair for pair in itertools.combinations(chains, 2) if self._twins(*pair)]
         if not pairs:
             raise RigError(
                 f"No two legs branch from {self.root.name} or the links on it. "
@@ -119,6 +116,14 @@ class _Survey:
                 raise RigError(f"It stands on more than two legs ({names}). Choose a biped.")
         grounded = [pair for pair in hanging if depth(pair) > depth(legs) - 0.3 * reach]
         return min(grounded, key=lambda pair: self.pivots[pair[0][0]][2])
+
+    def _twins(self, one: Chain, other: Chain) -> bool:
+        """Whether two chains run side by side, and are of much the same length and weight."""
+        runs = [self.pivots[chain[-1]] - self.pivots[chain[0]] for chain in (one, other)]
+        short, long = sorted(np.linalg.norm(runs, axis=1))
+        light, heavy = sorted(_mass(chain[0]) for chain in (one, other))
+        apart = self._distance(one[-1], other[-1]) > 0.02 * long
+        return bool(apart and runs[0] @ runs[1] > 0 and short > 0.7 * long and light > heavy / 3)
 
     def _leg(self, chain: Chain, left: Array, up: Array) -> dict[str, Link]:
         length = self._distance(chain[0], chain[-1])
@@ -255,7 +260,7 @@ class _Survey:
         return best if best is not None and off[chain.index(best)] < 0.6 * share else None
 
     def _upper(self, chain: Chain, middle: Link) -> Link:
-        """The thigh or upper arm: the last link of the joint that swings it, not of a twist below."""
+        """The thigh or upper arm: the last link of the joint that swings it, above any twist."""
         above = chain[: chain.index(middle)]
         length = self._distance(chain[0], middle)
         clear = [link for link in above if self._distance(link, middle) > 0.4 * length]

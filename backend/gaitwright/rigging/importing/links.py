@@ -10,10 +10,11 @@ import numpy as np
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
+from gaitwright.core.robot_files import MAX_DEPTH
 
-MAX_LINKS, MAX_DEPTH = 2000, 100
+MAX_LINKS = 2000
 GREY = (0.7, 0.7, 0.7, 1.0)
-_NAMES_SHOWN = 6
+_NAMES_SHOWN = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +125,7 @@ class Link:
         self.children[place : place + 1] = child.children
 
 
-def check_size(links: int, depth: int) -> None:
+def check_size(links: int, depth: int = 0) -> None:
     if links > MAX_LINKS or depth > MAX_DEPTH:
         raise RigError(
             f"It has more than {MAX_LINKS} links, or more than {MAX_DEPTH} in a row. "

@@ -28,7 +28,7 @@ _MAX_OBSOLETE = 100
 
 def cleaned_spec(document: Element, repairs: Repairs) -> tuple[mujoco.MjSpec, dict[str, str]]:
     """A spec that names no file, and the file of each of its meshes. `document` is changed."""
-    check_size(len(list(document.iter("body"))), _depth(document))
+    check_size(len(list(document.iter("body"))))
     if document.find(".//attach") is not None:
         raise RigError(
             "It attaches other models. Save it from MuJoCo as one file, and import that."
@@ -90,10 +90,3 @@ def refusal(error: ValueError) -> RigError:
 def _remove(document: Element, unwanted: Callable[[Element], bool]) -> None:
     for element in list(document.iter()):
         element[:] = [child for child in element if not unwanted(child)]
-
-
-def _depth(document: Element) -> int:
-    depth, level = 0, [document]
-    while level := [child for element in level for child in element]:
-        depth += 1
-    return depth

@@ -1,5 +1,6 @@
 """A few primitives in place of a robot's collision meshes: a box a foot, and capsules elsewhere."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,8 @@ _OUTLIERS = 2.0  # per cent at each end
 _THICKEST = {"thigh": 0.55, "shin": 0.45}
 _LEVEL = np.cos(np.radians(2))
 _TILTED = np.cos(np.radians(40))
-_WORTH_SPLITTING = 0.85  # of the volume
+# Shares of the volume that a cut must get below.
+_WORTH_A_LEVEL, _WORTH_SIDES = 0.85, 1.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def fit_shells(root: Link, parts: dict[str, Link]) -> dict[Link, list[Capsule | 
         f"{side}_{part}": f"{side}_{after}"
         for side in SIDES
         for limb in (LEG, ARM)
-        for part, after in zip(limb, limb[1:], strict=False)
+        for part, after in itertools.pairwise(limb)
     }
     shells: dict[Link, list[Capsule | Box]] = {}
     for role, link in parts.items():
@@ -61,10 +63,10 @@ def fit_shells(root: Link, parts: dict[str, Link]) -> dict[Link, list[Capsule | 
         if following.get(role) in parts:
             thickest = _THICKEST[part] * half_gap if part in _THICKEST else 0.1 * leg
             capsules = [_bone(points, pivots[role], pivots[following[role]], thickest)]
-        elif part in ARM:
+        elif part in (*ARM, "head"):
             capsules = [_around(points, _long_axes(points))]
         else:
-            capsules = [_around(each, np.eye(3)) for each in _pieces(points, 1 + (part != "head"))]
+            capsules = [_around(each, np.eye(3)) for each in _pieces(points)]
         shells[link] = [
             Capsule(back.apply(each.start), back.apply(each.end), max(each.radius, 0.01 * leg))
             for each in capsules
@@ -125,31 +127,30 @@ def _bone(points: Array, start: Array, end: Array, thickest: float) -> Capsule:
     return Capsule(start + shift + inset, end + shift - inset, radius)
 
 
-def _pieces(points: Array, splits: int) -> list[Array]:
-    """Cut a trunk into a middle and two sides, or into two levels, where that fits it better.
+def _pieces(points: Array) -> list[Array]:
+    """Cut a trunk into two levels, and each into a middle and two sides, where that fits better.
 
-    Welded arms and a welded head so get shells of their own.
+    A welded head and welded arms so get shells of their own.
     """
 
     def volume(pieces: list[Array]) -> float:
         enough = min(map(len, pieces)) > _SAMPLES // 50
         return sum(float(np.prod(_extent(each)[1])) for each in pieces) if enough else np.inf
 
-    if not splits:
-        return [points]
-    centre, half = _extent(points)
-    _, y, z = ((points - centre) / np.maximum(half, 1e-9)).T
-    cuts = [[points[z < cut], points[z >= cut]] for cut in np.linspace(-0.7, 0.7, 15)]
-    cuts += [
-        [points[y < -cut], points[np.abs(y) <= cut], points[y > cut]]
-        for cut in np.linspace(0.1, 0.8, 15)
-    ]
-    best = min(cuts, key=volume)
-    if not volume(best) < _WORTH_SPLITTING * volume([points]):
-        return [points]
-    if len(best) == 3:
-        return [best[0], *_pieces(best[1], splits - 1), best[2]]
-    return [piece for each in best for piece in _pieces(each, splits - 1)]
+    def best(whole: Array, cuts: list[list[Array]], worth: float) -> list[Array]:
+        least = min(cuts, key=volume)
+        return least if volume(least) < worth * volume([whole]) else [whole]
+
+    def sides(level: Array) -> list[Array]:
+        centre, half = _extent(level)
+        y = level[:, 1] - centre[1]
+        widths = half[1] * np.linspace(0.4, 0.8, 9)
+        cuts = [[level[y < -at], level[np.abs(y) <= at], level[y > at]] for at in widths]
+        return best(level, cuts, _WORTH_SIDES) if half[1] > 1.5 * half[0] else [level]
+
+    z = points[:, 2]
+    levels = [[points[z < at], points[z >= at]] for at in np.linspace(z.min(), z.max(), 20)[2:-2]]
+    return [piece for level in best(points, levels, _WORTH_A_LEVEL) for piece in sides(level)]
 
 
 def _foot(foot: Link, pose: Pose, leg: float) -> Box:

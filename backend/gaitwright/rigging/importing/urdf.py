@@ -20,7 +20,7 @@ Colours = dict[str, tuple[float, ...]]
 def read_urdf(robot: Element, meshes: MeshFiles, repairs: Repairs) -> Link:
     if any("xacro" in each.tag or "${" in "".join(each.attrib.values()) for each in robot.iter()):
         raise RigError("It is a xacro template. Run xacro on it, and import the URDF that gives.")
-    check_size(len(robot.findall("link")), 0)
+    check_size(len(robot.findall("link")))
     colours = {
         name: colour
         for material in robot.iter("material")
