@@ -1,0 +1,1 @@
+"""From a skinned character to a rig."""
