@@ -25,29 +25,36 @@ def keyed_bones(character: Any, origin: Origin) -> dict[str, int]:
         if posed[name].bone.use_deform
         and all(bodies.get(above.name, 0) < 0 for above in posed[name].parent_recursive)
     ]
-    needed = list(dict.fromkeys(simulated + adrift))
-    for name in needed:
-        needed += [each for each in dict.fromkeys(_masters(posed[name])) if each not in needed]
-
+    needed = _with_masters(posed, simulated + adrift)
+    pelvis = next(name for name in simulated if bodies[name] == 0)
+    for name in set(_with_masters(posed, [pelvis])) - set(simulated):
+        bodies[name] = min(bodies.get(name, -1), 0)
+    bone = posed[pelvis].bone
+    while bone.use_connect:  # then only its parent can move it
+        bone = bone.parent
+        bodies[bone.name] = 0
     for name in needed:
         for constraint in posed[name].constraints:
             if constraint.type == "IK" and constraint.pole_target == character:
                 # A pole may hang on the foot, but it is the thigh that points the knee.
                 above = posed[name].parent
                 bodies[constraint.pole_subtarget] = bodies.get(above and above.name, -1)
-    for name in simulated:
-        bone = posed[name].bone
-        while bodies[name] == 0 and bone.use_connect:  # then only its parent can move the pelvis
-            bone = bone.parent
-            bodies[bone.name] = 0
     constrained = any(posed[name].constraints for name in needed)
     return {
         name: bodies[name]
         for name in origin.names
         if name in needed
         and _is_free(posed[name])
-        and (not constrained or name in simulated or _is_for_posing(posed[name]))
+        and (not constrained or _is_for_posing(posed[name]))
     }
+
+
+def _with_masters(posed: Any, names: list[str]) -> list[str]:
+    """These bones, and all that they depend on."""
+    found = list(dict.fromkeys(names))
+    for name in found:
+        found += [each for each in dict.fromkeys(_masters(posed[name])) if each not in found]
+    return found
 
 
 def _masters(bone: Any) -> Iterator[str]:

@@ -1,15 +1,23 @@
-"""A character's new action: a copy of what it plays, in which the simulated bones are keyed anew."""
+"""A character's new action: a copy of what it plays, with the simulated bones keyed anew."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import bpy
 
+from gaitwright.core import thinning
 from gaitwright.core.arrays import Array
 
 from .. import keying
+from ..handles import Handle
 from ..playback import bone_path, own_action
 
 _TRANSFORMS = ("location", "rotation_", "scale", "delta_")
+
+
+class Timing(NamedTuple):
+    frames: Array
+    repeats: bool
 
 
 def inherited(character: Any, name: str, bones: list[str], frames: Array, played: Any) -> Any:
@@ -37,18 +45,34 @@ def inherited(character: Any, name: str, bones: list[str], frames: Array, played
 
 
 def key(
-    action: Any, bone: str, path: str, index: int, frames: Array, values: Array, repeats: bool
-) -> None:
-    """Make one curve, in place of any that is there."""
-    curves = _holder(action).fcurves
-    if old := curves.find(f"{bone_path(bone)}.{path}", index=index):
-        curves.remove(old)
-    curve = keying._new_curve(action, bone, path, index)
-    keying._fill(curve, frames[: len(values)], values)
-    if repeats and len(values) > 1:
-        cycles = curve.modifiers.new("CYCLES")
-        if path == "location":
-            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+    action: Handle, bone: str, path: str, rows: Array, timing: Timing, tolerance: float
+) -> Iterator[None]:
+    """The curves of one property, in place of any that are there. One row makes one key.
+
+    With a `tolerance`, the frames must be evenly spaced.
+    """
+    frames = timing.frames[: len(rows)]
+    for index, values in enumerate(rows.T):
+        thin = tolerance > 0 and len(values) > 2
+        if thin:
+            slopes = thinning.slopes_of(values, repeats=timing.repeats)
+            allowed = tolerance / keying._ADDING_UP[rows.shape[1]]
+            for kept in thinning.choose_keys(values, slopes, allowed):
+                keys = frames[kept], values[kept], slopes[kept] / (frames[1] - frames[0])
+                yield
+        curves = _holder(action.get()).fcurves
+        if old := curves.find(f"{bone_path(bone)}.{path}", index=index):
+            curves.remove(old)
+        curve = keying._new_curve(action.get(), bone, path, index)
+        if thin:
+            keying._fill_smoothly(curve, *keys)
+        else:
+            keying._fill(curve, frames, values)
+        if timing.repeats and len(values) > 1:
+            cycles = curve.modifiers.new("CYCLES")
+            if path == "location":
+                cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+        yield
 
 
 def repeating_keys(rig: Any) -> list[float]:

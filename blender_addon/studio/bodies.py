@@ -55,15 +55,18 @@ def update_body(rig: Any, *, mass: float = 0.0, strength: float = 1.0) -> Task:
     return tasks.start("physical", "Update Body", steps)
 
 
-def put_on_character(rig: Any, *, at_rig: bool = False) -> Task:
+def put_on_character(rig: Any, *, at_rig: bool = False, tolerance: float = 0.0) -> Task:
     """Gives a new action of `rig.gaitwright.character` that does what the rig does.
 
     The character starts from where it stands, or with `at_rig` goes exactly where the rig goes.
+    A `tolerance` in radians leaves out keys.
     """
     origin.linked(rig)
+    if not 0 <= tolerance < 1:
+        raise MotionError("The tolerance is an angle in radians, from 0 to under 1.")
     if not has_animation(rig):
         raise MotionError(NO_ANIMATION)
-    steps = transfer.put_on_character(Handle(rig), this_scene(), at_rig)
+    steps = transfer.put_on_character(Handle(rig), this_scene(), at_rig, tolerance)
     return tasks.start("character", "Put on Character", steps)
 
 

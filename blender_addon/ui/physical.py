@@ -61,6 +61,10 @@ class GaitwrightPhysical(bpy.types.PropertyGroup):
         description="Take the rig's place and path in the scene, instead of starting from where "
         "the character stands",
     )
+    fewer_keys: BoolProperty(
+        name="Fewer Keys",
+        description="Leave out keys for as long as no bone strays by half a degree",
+    )
     bone_names: CollectionProperty(type=GaitwrightOwnPart)
     bone_map: CollectionProperty(type=GaitwrightOwnPart)
     bones_confirmed: BoolProperty(
@@ -163,7 +167,9 @@ class PutOnCharacter(MadeButton):
         )
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        studio.put_on_character(_made_rig(context), at_rig=settings.physical.at_rig)
+        own = settings.physical
+        tolerance = own.fewer_keys * _EXACT[1]
+        studio.put_on_character(_made_rig(context), at_rig=own.at_rig, tolerance=tolerance)
 
 
 class GAITWRIGHT_PT_physical(Tab):
@@ -195,6 +201,7 @@ def _draw_way_back(layout: Any, rig: Any, own: Any) -> None:
     layout.separator()
     layout.prop(rig.gaitwright, "character", text="")
     layout.prop(own, "at_rig")
+    layout.prop(own, "fewer_keys")
     main_button(layout, PutOnCharacter, "OUTLINER_OB_ARMATURE")
     if action := rig.gaitwright.character and own_action(rig.gaitwright.character):
         distance, angle = action.gaitwright.miss_distance, action.gaitwright.miss_angle
@@ -202,7 +209,7 @@ def _draw_way_back(layout: Any, rig: Any, own: Any) -> None:
             paragraph(
                 layout,
                 f"Its bones are up to {1000 * distance:.0f} mm and {math.degrees(angle):.1f}° "
-                "from the rig's. Its constraints, IK or uneven scale allow no closer.",
+                "from the rig's. Its IK, constraints or uneven scale allow no closer; FK may.",
                 "INFO",
             )
 

@@ -152,6 +152,13 @@ def the_motion_goes_back_and_the_fingers_keep_theirs():
     assert doll.pose.bones["Shin.L"].rotation_mode == "ZXY"
     assert max(miss(made, (1, 60, 77.5, 131))) < 0.5  # the loop goes on, as the rig's does
 
+    thin = studio().put_on_character(made, at_rig=True, tolerance=0.02).wait()
+    keys = [
+        sum(len(curve.keyframe_points) for curve in part("playback").curves_of(each))
+        for each in (action, thin)
+    ]
+    assert keys[1] < keys[0] / 3 and miss(made, range(1, 30))[1] < 3
+
     select(doll)
     ops.put_on_character()
     finish("character")
@@ -241,14 +248,26 @@ def ik_legs_follow_their_controls():
 def a_rigify_human_is_keyed_on_its_controls():
     clear()
     human = dolls.rigify_human()
-    action = walks_as_its_rig(make(human, "rigify"), skin=None)
+    made = make(human, "rigify")
+    studio().retarget(made, "swagger").wait()
+    action = studio().put_on_character(made, at_rig=True).wait()
     keyed = {curve.group.name for curve in part("playback").curves_of(action)}
     assert {"torso", "head", "foot_ik.L", "shin_fk.R"} <= keyed
-    assert not any(name.startswith(("MCH", "DEF")) for name in keyed), keyed
-    for limb in ("thigh_parent.L", "upper_arm_parent.R"):
-        human.pose.bones[limb]["IK_FK"] = 1.0
+    assert not any(name.startswith(("MCH", "DEF", "ORG")) for name in keyed), keyed
+    assert human.pose.bones["root"].matrix_basis == Matrix()
+    # Its IK squashes a bent limb a little, and the action says so.
+    assert 1 < miss(made)[0] <= 1000 * action.gaitwright.miss_distance < 20
+    for bone in human.pose.bones:
+        if "IK_FK" in bone:
+            bone["IK_FK"] = 1.0
     human.update_tag()
-    assert max(miss(rig())) < 0.5
+    assert max(miss(made)) < 0.5
+    for bone in human.pose.bones:
+        bone.ik_stretch = 0
+        if "IK_FK" in bone:
+            bone["IK_FK"] = 0.0
+    human.update_tag()
+    assert max(miss(made)) < 1
 
 
 def a_bare_armature_becomes_a_mannequin():

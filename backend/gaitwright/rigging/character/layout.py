@@ -179,8 +179,9 @@ def bone_segments(skeleton: Skeleton, layout: Layout) -> Array:
         if above := [step for step, each in enumerate(line) if each in own]:
             main |= dict.fromkeys(line[: above[0]], own[line[above[0]]])
     joints, nearest = np.array(list(main)), nearest_segments(layout, pos)
-    far = np.linalg.norm(pos - layout["pelvis"].start, axis=1) > 0.5 * size
-    carriers = set(body.lineage(layout["pelvis"].bone))
+    offsets = (pos - layout["pelvis"].start) / size
+    # Down between the feet lie roots, which no part moves.
+    nearest[(offsets[:, 2] < -0.5) & (np.abs(offsets[:, 1]) < 0.02)] = -1
 
     found: dict[int, int] = {}
     for bone, parent in enumerate(body.parents):
@@ -192,6 +193,6 @@ def bone_segments(skeleton: Skeleton, layout: Layout) -> Array:
             found[bone] = found[parent]
         elif meets:
             found[bone] = meets[0]
-    for bone in carriers - set(own):
-        found[bone] = -1 if far[bone] else 0
+    for bone in set(body.lineage(layout["pelvis"].bone)) - set(own):
+        found[bone] = 0 if np.linalg.norm(offsets[bone]) < 0.5 else -1
     return np.array([found.get(bone, nearest[bone]) for bone in range(len(pos))])
