@@ -1,4 +1,4 @@
-"""The rigs that blender/day_characters.py makes of skinned characters, and how parts are weighed."""
+"""The rigs that blender/day_characters.py makes of characters, and how parts are weighed."""
 
 import itertools
 

@@ -71,7 +71,7 @@ def state(character):
 
 
 def miss(made, frames=FRAMES):
-    """Millimetres between the joints of rig and character, and degrees by which their turns part."""
+    """Millimetres between the joints of rig and character, and degrees that their turns part."""
     character, roles = made.gaitwright.character, origin(made).roles
     limbs = [role for role in figure(made).parts if role not in ("pelvis", "chest")]
     apart, turns = [], []

@@ -34,10 +34,10 @@ def assemble(
     solids = {role: solids[role].copy().apply_transform(layout[role].to_body) for role in layout}
     places = zero_pose(layout)
     floor = np.mean([places[f"{s}_foot"][2] + solids[f"{s}_foot"].bounds[0, 2] for s in SIDES])
-    bodies = {}
+    bodies: dict[str | None, mujoco.MjsBody] = {None: spec.worldbody}
     for role, segment in layout.items():
-        above = bodies.get(segment.parent, spec.worldbody)
-        offset = places[role] - places.get(segment.parent or role)
+        above = bodies[segment.parent]
+        offset = places[role] - places[segment.parent or role]
         bodies[role] = _add_part(above, role, offset, solids[role], masses[role])
         shape = _shape(spec, role, layout, solids[role], places[role][2] - floor)
         bodies[role].add_geom(name=role, **_SHELL, **shape)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
+import operator
 from dataclasses import replace
 
 import numpy as np
@@ -63,7 +65,7 @@ def solids(layout: Layout, skin: Skin, shares: Array) -> dict[str, trimesh.Trime
             if len(cloud) > 3 and np.linalg.eigvalsh(np.cov(cloud.T))[0] > least**2
         ]
         if hulls:
-            found[role] = trimesh.util.concatenate(hulls)
+            found[role] = functools.reduce(operator.add, hulls)
     return found
 
 
@@ -96,7 +98,7 @@ def squared(foot: Segment, solid: trimesh.Trimesh) -> Segment:
             turn = Rotation.align_vectors(-UP, flat @ normals)[0]
     outline = turn.apply(np.array(solid.vertices))[:, :2]
     outline = outline[ConvexHull(outline).vertices]
-    slab = trimesh.convex.convex_hull([[*point, z] for point in outline for z in (0, 1)])
+    slab = trimesh.convex.convex_hull(np.array([[*xy, z] for xy in outline for z in (0, 1)]))
     spread, axes = np.linalg.eigh(slab.moment_inertia[:2, :2])
     slab_own = slab.volume / 12  # what its thickness adds about both axes
     yaw = np.arctan2(*(axes[::-1, 0] * np.sign(axes[0, 0] or 1.0)))

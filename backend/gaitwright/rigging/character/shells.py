@@ -58,7 +58,7 @@ def leg(solid: trimesh.Trimesh, length: float, hip_y: float) -> Geom:
 
 
 def sole(solid: trimesh.Trimesh, depth: float, size: float) -> Geom:
-    """A box whose underside is `depth` below the ankle, as long and wide as the foot is low down."""
+    """A box that reaches `depth` below the ankle, as long and wide as the foot is low down."""
     points = np.asarray(solid.vertices)
     low = points[points[:, 2] < solid.bounds[0, 2] + 0.4 * solid.extents[2], :2]
     half = np.maximum(np.ptp(low, axis=0), _SMALLEST_SOLE * size) / 2
