@@ -62,7 +62,9 @@ def rest_skeleton(armature: Any, scene: Any) -> Skeleton:
     bones = ordered_bones(armature)
     index = {bone.name: number for number, bone in enumerate(bones)}
     parents = [index[bone.parent.name] if bone.parent else -1 for bone in bones]
-    tips = sorted(set(index.values()) - set(parents)) if _tails_tell(list(armature.pose.bones)) else []
+    tips = (
+        sorted(set(index.values()) - set(parents)) if _tails_tell(list(armature.pose.bones)) else []
+    )
     names = [f"{bones[tip].name}_end" + "_" * (f"{bones[tip].name}_end" in index) for tip in tips]
     rest = [bone.matrix_local for bone in bones]
     rest += [rest[tip] @ Matrix.Translation((0, bones[tip].length, 0)) for tip in tips]
