@@ -64,9 +64,7 @@ def mix(cycles: list[Cycle], weights: Array, solver: Solver) -> Motion:
     if stepping.any():
         stepping /= stepping.sum()
         frames = round(stepping @ [len(cycle.poses) for cycle in cycles])
-        events = sum(
-            w * c.events for w, c in zip(stepping, cycles, strict=True) if c.events is not None
-        )
+        events = stepping @ [np.zeros(3) if c.events is None else c.events for c in cycles]
     phase = np.arange(frames) / frames
     poses = np.tensordot(weights, [_in_step(cycle, phase, events) for cycle in cycles], axes=1)
     contacts = np.ones((frames, 2), dtype=bool)
