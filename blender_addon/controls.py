@@ -17,7 +17,7 @@ from gaitwright.core.errors import RigError
 
 from . import control_layout as layout
 from .bones import Bones
-from .character import _limit_bones, character_of, is_rig
+from .character import character_of, is_rig, limit_bones
 from .control_layout import AXES, PREFIX, Control
 from .playback import curves_of, hides_strips, playing_actions, top_action
 from .scratch import is_scratch
@@ -58,7 +58,7 @@ def add_controls(obj: Any) -> None:
     with _editing(obj) as edit_bones:
         for control in controls:
             _add_bones(edit_bones, control, bones)
-    _limit_bones(obj, bones)  # a rig from an earlier version has no IK limits
+    limit_bones(obj, bones)  # a rig from an earlier version has no IK limits
     for control in controls:
         _constrain(obj, control, bones)
         dress(obj.pose.bones[control.name], control, bones)
