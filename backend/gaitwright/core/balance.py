@@ -15,15 +15,35 @@ SUPPORT_HEIGHT = 0.01
 class Balance:
     centre: Array  # (3,) of mass
     polygon: Array  # (N, 2) counter-clockwise; empty in the air
-    margin: float  # from the polygon's edge, in metres: positive inside, -inf in the air
+    margin: float  # of `point` from the polygon's edge, in metres: positive inside, -inf in the air
+    point: Array  # (2,) where the floor has to push
+    holds: bool
 
 
 def balance(figure: Figure, pos: Array, quat: Array) -> Balance:
-    """For one result of `Figure.poses`."""
+    """Of one result of `Figure.poses`, if it were held."""
     centre = figure.centre_of_mass(pos, quat)
-    corners = figure.soles(pos, quat).reshape(-1, 3)
-    polygon = convex_hull(corners[corners[:, 2] < SUPPORT_HEIGHT * figure.scale, :2])
-    return Balance(centre, polygon, margin(centre[:2], polygon))
+    soles = figure.soles(pos, quat)
+    corners = soles[bearing(figure, soles)]
+    polygon = convex_hull(corners[:, :2])
+    points = (centre[:2], _rocked(centre, corners))
+    least, point = min(((margin(each, polygon), each) for each in points), key=lambda x: x[0])
+    return Balance(centre, polygon, least, point, least > 0)
+
+
+def bearing(figure: Figure, soles: Array) -> Array:
+    """(2, 4) which corners would carry a held pose. One sunk into the floor lifts the others."""
+    heights = soles[..., 2]
+    return heights < min(heights.min(), 0.0) + SUPPORT_HEIGHT * figure.scale
+
+
+def _rocked(centre: Array, corners: Array) -> Array:
+    """(2,) below the centre, once soles that are not quite level have rocked onto the floor."""
+    if len(corners) < 3:
+        return centre[:2]
+    middle = corners.mean(axis=0)
+    slope = np.linalg.lstsq((corners - middle)[:, :2], (corners - middle)[:, 2], rcond=0.05)[0]
+    return centre[:2] + slope * (centre[2] - middle[2])
 
 
 def convex_hull(points: Array) -> Array:
