@@ -1,85 +1,109 @@
 """Drawn in the viewport: each rig's balance, and the floor that passes under the learner."""
 
+from contextlib import suppress
 from typing import Any
 
+import blf
 import bpy
 import gpu
 import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
-from gaitwright.core.balance import Balance, balance
 from gaitwright.core.errors import RigError
 
 from . import training
-from .bones import Bones
-from .character import bone_indices, is_rig, pose_matrices, stored_character
+from .character import is_rig, stored_character
 from .learner import Learner
+from .readings import Reading, held_reading, reading
 
 STANDS = (0.25, 0.9, 0.4)
 TIPS = (1.0, 0.6, 0.15)
+UNJUDGED = (0.85, 0.85, 0.85)
 _ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False)
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], axis=1)
 
-_handler: Any = None
+_handlers: list[Any] = []
+# The text, place and colour that the scene's pass leaves for the pass in pixels.
+_labels: list[tuple[str, Array, tuple[float, ...]]] = []
 
 
 def show() -> None:
-    global _handler
-    _handler = bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW")
+    for draw, stage in ((_draw, "POST_VIEW"), (_draw_labels, "POST_PIXEL")):
+        _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
 
 
 def hide() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handler, "WINDOW")
-
-
-def rig_balance(obj: Any, bones: Bones | None = None) -> Balance | None:
-    """Of the pose that a rig now has, in its own space. None if it has lost a bone."""
-    bones = bones or stored_character(obj).bones
-    indices = bone_indices(obj, bones)
-    if -1 in indices:
-        return None
-    return balance(bones.figure, *bones.body_poses(pose_matrices(obj)[indices]))
+    while _handlers:
+        bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
 
 
 def _draw() -> None:
     context = bpy.context
+    _labels.clear()
     if not context.space_data.overlay.show_overlays:
         return
     learner = training.watched.learner if training.watched else None
     twin = learner.find() if learner else None
+    shown = context.scene.gaitwright.show_balance
     gpu.state.blend_set("ALPHA")
     try:
         if learner and twin and context.scene in twin.users_scene:
             twin = twin.evaluated_get(context.evaluated_depsgraph_get())
             _draw_floor(twin, learner)
-            if context.scene.gaitwright.show_balance:
-                _draw_balance(twin, learner.bones)
-        if context.scene.gaitwright.show_balance:
-            for obj in filter(is_rig, context.visible_objects):
-                _draw_balance(obj, stored_character(obj).bones)
-    except RigError:
-        pass  # the panel says what is wrong with it
+            # Physics itself judges the learner.
+            if shown and (found := held_reading(twin, learner.bones)):
+                _draw_balance(found, learner.bones.figure.scale, UNJUDGED)
+        for obj in filter(is_rig, context.visible_objects if shown else ()):
+            with suppress(RigError):  # the panel says what is wrong with it
+                _draw_rig(obj, context.scene)
     finally:
         gpu.state.blend_set("NONE")
         gpu.state.depth_test_set("NONE")
 
 
-def _draw_balance(obj: Any, bones: Bones) -> None:
-    if obj.mode == "EDIT" or (found := rig_balance(obj, bones)) is None:
-        return
-    colour, size = STANDS if found.margin > 0 else TIPS, 0.022 * bones.figure.scale
-    below = found.centre * [1.0, 1.0, 0.0]
+def _draw_rig(obj: Any, scene: Any) -> None:
+    if found := reading(obj, scene):
+        colour, figure = STANDS if found.balance.holds else TIPS, stored_character(obj).figure
+        _draw_balance(found, figure.scale, colour)
+        place = found.world @ [*found.balance.centre[:2], 0.0, 1.0]
+        _labels.append((found.verdict, place[:3], colour))
+
+
+def _draw_balance(found: Reading, scale: float, colour: tuple[float, ...]) -> None:
+    world, centre, polygon = found.world, found.balance.centre, found.balance.polygon
+    below, size = centre * [1.0, 1.0, 0.0], 0.022 * scale
     gpu.state.depth_test_set("NONE")
-    if len(found.polygon):
-        outline = np.pad(found.polygon, ((0, 0), (0, 1)))
-        _fill(obj, outline[None], (*colour, 0.3))
-        _stroke(obj, np.vstack([outline, outline[:1]]), (*colour, 1.0))
-    _stroke(obj, np.array([found.centre, below]), (*colour, 0.9))
-    facing = np.array((bpy.context.region_data.view_matrix @ obj.matrix_world).to_quaternion())
-    marker = found.centre + size * quaternions.rotate(quaternions.inverse(facing), _CIRCLE)
-    _fill(obj, np.array([marker, below + size * _CIRCLE]), (*colour, 1.0))
+    if len(polygon):
+        outline = np.pad(polygon, ((0, 0), (0, 1)))
+        _fill(world, outline[None], (*colour, 0.3))
+        _stroke(world, np.vstack([outline, outline[:1]]), (*colour, 1.0))
+    _stroke(world, np.array([centre, below]), (*colour, 0.5 if found.moving else 0.9))
+    view = np.array(bpy.context.region_data.view_matrix) @ world
+    axes = view[:3, :3] / np.maximum(np.linalg.norm(view[:3, :3], axis=1, keepdims=True), 1e-12)
+    dots = [centre + size * _CIRCLE @ axes, below + size * _CIRCLE / (1 + found.moving)]
+    _fill(world, np.array(dots), (*colour, 1.0))
+    if found.moving and len(polygon):
+        point = np.append(found.balance.point, 0.0)
+        _stroke(world, np.array([centre, point]), (*colour, 0.9))
+        _stroke(world, point + size * np.vstack([_CIRCLE, _CIRCLE[:1]]), (1.0, 1.0, 1.0, 1.0))
+
+
+def _draw_labels() -> None:
+    context = bpy.context
+    scale = context.preferences.system.ui_scale
+    blf.size(0, 12 * scale)
+    blf.enable(0, blf.SHADOW)
+    blf.shadow(0, 3, 0.0, 0.0, 0.0, 1.0)
+    for text, place, colour in _labels:
+        if spot := location_3d_to_region_2d(context.region, context.region_data, place.tolist()):
+            blf.color(0, *colour, 1.0)
+            blf.position(0, spot.x - blf.dimensions(0, text)[0] / 2, spot.y - 55 * scale, 0)
+            blf.draw(0, text)
+    blf.disable(0, blf.SHADOW)
+    _labels.clear()
 
 
 def _draw_floor(obj: Any, learner: Learner) -> None:
@@ -91,27 +115,27 @@ def _draw_floor(obj: Any, learner: Learner) -> None:
     spots = quaternions.rotate(turn, spots - learner.floor % spacing)
     sizes = 0.035 * leg * (1 - (np.linalg.norm(spots, axis=1) / (1.6 * leg)) ** 2).clip(0)
     gpu.state.depth_test_set("LESS_EQUAL")
-    _fill(obj, spots[:, None] + sizes[:, None, None] * _CIRCLE, (1.0, 1.0, 1.0, 0.45))
+    discs = spots[:, None] + sizes[:, None, None] * _CIRCLE
+    _fill(np.array(obj.matrix_world), discs, (1.0, 1.0, 1.0, 0.45))
 
 
-def _fill(obj: Any, polygons: Array, rgba: tuple[float, ...]) -> None:
+def _fill(world: Array, polygons: Array, rgba: tuple[float, ...]) -> None:
     """(N, V, 3) convex polygons."""
     fan = [corner for i in range(1, polygons.shape[1] - 1) for corner in (0, i, i + 1)]
     if fan:
         shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-        _paint(obj, shader, "TRIS", polygons[:, fan].reshape(-1, 3), rgba)
+        _paint(world, shader, "TRIS", polygons[:, fan].reshape(-1, 3), rgba)
 
 
-def _stroke(obj: Any, points: Array, rgba: tuple[float, ...]) -> None:
+def _stroke(world: Array, points: Array, rgba: tuple[float, ...]) -> None:
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", 2.0 * bpy.context.preferences.system.ui_scale)
-    _paint(obj, shader, "LINE_STRIP", points, rgba)
+    _paint(world, shader, "LINE_STRIP", points, rgba)
 
 
-def _paint(obj: Any, shader: Any, kind: str, points: Array, rgba: tuple[float, ...]) -> None:
-    world = np.array(obj.matrix_world)
+def _paint(world: Array, shader: Any, kind: str, points: Array, rgba: tuple[float, ...]) -> None:
     placed = np.ascontiguousarray(points @ world[:3, :3].T + world[:3, 3], dtype=np.float32)
     shader.bind()
     shader.uniform_float("color", rgba)

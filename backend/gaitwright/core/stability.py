@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ LANES = ("balance", "limits", "clipping")
 PAST_LIMIT = np.radians(0.5)  # Physics lets a joint press this far into its stop.
 _STILL = 1e-5  # metres from one frame to the next
 _SAME = 0.002  # metres between two poses, for legs of the standard length
+_SLIGHT = 0.025  # metres of sway, likewise
 _BLOCK = 1200  # frames times bodies that are worked out in one go
 
 
@@ -29,6 +31,7 @@ class Stability:
     outlines: Array  # (T, N, 2)
     margins: Array  # (T,)
     marks: Array  # (T, LANES) bool
+    slight: Array  # (T,) bool: balance is lost so briefly that a small sway would keep it
     notes: dict[tuple[int, int], str]  # (frame, lane) -> what is wrong
 
     def shows(self, frame: int, pos: Array, quat: Array) -> bool:
@@ -55,9 +58,10 @@ def survey(
     pos, quat, joint_pos = poses
     count, reach = len(pos), zmp.context(rate)
     centres, moving = np.zeros(pos.shape, np.float32), np.zeros(count, bool)
-    points, margins = np.zeros((count, 2)), np.zeros(count)
+    points, margins, tips = np.zeros((count, 2)), np.zeros(count), np.zeros(count, bool)
     outlines = np.zeros((count, zmp.OUTLINE_POINTS, 2), np.float32)
-    marks, notes = np.zeros((count, len(LANES)), bool), {}
+    marks = np.zeros((count, len(LANES)), bool)
+    notes: dict[tuple[int, int], str] = {}
     size = max(_BLOCK // len(figure.masses), 8)
     for start in range(0, count, size):
         block, first = slice(start, min(start + size, count)), max(start - reach, 0)
@@ -70,6 +74,7 @@ def survey(
             pushed = zmp.pressure(figure, inertias, near[0], near[1], rate)
             points[block], margins[block] = pushed.points[own], pushed.margins[own]
             outlines[block] = pushed.outlines[own]
+            tips[block] = (pushed.tips & ~pushed.defies)[own] & moving[block]
             for frame in np.flatnonzero((pushed.tips | pushed.defies)[own] & moving[block]):
                 found[0][frame] = _lost(margins[start + frame], pushed.defies[own][frame])
         yield
@@ -84,7 +89,11 @@ def survey(
         for lane, texts in enumerate(found):
             for row, text in texts.items():
                 marks[start + row, lane], notes[start + int(row), lane] = True, text
-    return Stability(figure, centres, moving, points, outlines, margins, marks, notes)
+    sways = zmp.sways(np.where(tips, -margins, 0.0), figure.stance_height, rate)
+    slight = tips & (sways < _SLIGHT * figure.scale)
+    for row in np.flatnonzero(slight).tolist():
+        notes[row, 0] += f". A sway of about {math.ceil(100 * sways[row])} cm would catch it"
+    return Stability(figure, centres, moving, points, outlines, margins, marks, slight, notes)
 
 
 def changes(points: Array) -> Array:

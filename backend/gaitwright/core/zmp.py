@@ -67,6 +67,17 @@ def pressure(figure: Figure, inertias: Array, pos: Array, quat: Array, rate: flo
     return Pressure(centre + points, centre[:, None] + outlines, margins, tips, defies)
 
 
+def sways(outside: Array, height: float, rate: float) -> Array:
+    """(T,) roughly how far the body must shift to bring in a point that is (T,) metres `outside`.
+
+    An inverted pendulum spreads the shift over its own time constant, before and after.
+    """
+    frames = rate * np.sqrt(height / GRAVITY)
+    reach = int(5 * frames)
+    spread = np.exp(-np.abs(np.arange(-reach, reach + 1)) / frames)
+    return np.convolve(np.pad(outside, reach, mode="edge"), spread / spread.sum(), "valid")
+
+
 def _wrench(
     figure: Figure, inertias: Array, pos: Array, quat: Array, rate: float
 ) -> tuple[Array, Array]:

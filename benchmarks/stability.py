@@ -1,0 +1,103 @@
+"""What the stability preview costs in Blender: a frame's reading, a survey, and Fix Balance.
+
+Run it with the backend's Python, and name bundled rigs or rig folders. It builds the zip and runs
+itself again in Blender's. Times are those of the main thread; drawing needs a window and is left out.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from addon import BLENDER, ROOT, _part
+
+FRAMES = 250
+
+
+def outside(rigs: list[str]) -> None:
+    from gaitwright.core import requests, wire
+    from gaitwright.core.rig import Rig
+    from gaitwright.motion.styles import style_motion
+    from gaitwright.rigging.meshes import rig_meshes
+    from gaitwright.rigging.model import rig_figure
+
+    with tempfile.TemporaryDirectory() as name:
+        for index, rig in enumerate(map(Rig.load, rigs)):
+            rig.save(folder := Path(name, f"rig{index:02}"))
+            looks = requests.Looks(rig_figure(rig), rig_meshes(rig))
+            (folder / "looks").write_bytes(wire.encode(looks))
+            style_motion("walk", rig).save(folder / "walk.npz")
+        subprocess.run([sys.executable, ROOT / "build_addon.py", "-o", name], check=True)
+        blender = os.environ.get("GAITWRIGHT_BLENDER_PYTHON", BLENDER)
+        env = os.environ | {"BLENDER_USER_RESOURCES": name}
+        subprocess.run([blender, __file__, "--inside", name], env=env, check=True)
+
+
+def inside(folder: Path) -> None:
+    import bpy
+
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    zipped = str(next(folder.glob("*.zip")))
+    bpy.ops.extensions.package_install_files(
+        filepath=zipped, repo="user_default", enable_on_install=True
+    )
+    titles = ("joints", "held", "moving", f"{FRAMES} frames", "longest tick", "Fix Balance")
+    print(f"{'ms':<20}" + "".join(f"{title:>14}" for title in titles))
+    for each in sorted(folder.glob("rig*")):
+        _measure(bpy.context.scene, each)
+    sys.stdout.flush()
+    os._exit(0)  # Blender as a module can hang while Python shuts down
+
+
+def _measure(scene: Any, folder: Path) -> None:
+    from gaitwright.core import requests, wire
+    from gaitwright.core.motion import Motion
+    from gaitwright.core.rig import Rig
+
+    studio, tasks, handle = _part("studio"), _part("tasks"), _part("handles").Handle
+    looks = wire.decode((folder / "looks").read_bytes(), requests.Looks)
+    rig = _part("character").build_rig(Rig.load(folder), looks)
+    walk = Motion.load(folder / "walk.npz")
+    keys = _part("keying").key_motion(handle(rig), handle(scene), walk, "walk", whole_frames=False)
+    tasks.start("motion", "Key", keys).wait()
+
+    scene.frame_end, ticks = FRAMES, []
+    task = studio.check_stability(rig)
+    while task.running:
+        ticks.append(_cost(tasks.pump))
+    task.wait()
+    readings: dict[bool, list[float]] = {True: [], False: []}
+    for scene.gaitwright.judge_held, costs in readings.items():
+        for frame in range(1, 101):
+            scene.frame_set(frame)
+            costs.append(_cost(lambda: _part("readings").reading(rig, scene)))
+    fixes = []
+    for frame in range(1, 25, 4):
+        scene.frame_set(frame)
+        fixes.append(_cost(lambda: studio.fix_balance(rig)))
+    figures = (*map(statistics.median, readings.values()), sum(ticks), max(ticks), max(fixes))
+    row = "".join(f"{each:>14.1f}" for each in figures)
+    print(f"{rig.name[:19]:<20}{len(walk.joint_names):>14}{row}", flush=True)
+
+
+def _cost(work: Callable[[], Any]) -> float:
+    began = time.thread_time()
+    work()
+    return 1000 * (time.thread_time() - began)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rigs", nargs="*", default=["mascot", "athlete"])
+    parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.inside:
+        inside(arguments.inside)
+    else:
+        outside(arguments.rigs)
