@@ -41,14 +41,14 @@ def stance_page(rig: Rig, analysis: StanceAnalysis) -> str:
 def sequence_chart(candidate: Candidate, title: str, reach: float) -> Chart:
     """The paper's plot: one joint after another goes to both ends of its range, and back."""
     sweeps = candidate.upper_sweeps
-    beats = np.linspace(0, 4, 4 * max(MOST_POINTS // (4 * len(sweeps)), 1), endpoint=False)
+    beats = np.linspace(0, 4, 4 * max((MOST_POINTS - 1) // (4 * len(sweeps)), 1), endpoint=False)
 
     def there_and_back(sweep: Sweep) -> Array:
         ends = [sweep.start, 0, sweep.start, len(sweep.angles) - 1, sweep.start]
         places = np.interp(beats, range(5), ends)
         return np.interp(places, range(len(sweep.angles)), sweep.deviations)
 
-    millimetres = 1000 * np.concatenate([there_and_back(each) for each in sweeps])
+    millimetres = 1000 * np.concatenate([*map(there_and_back, sweeps), [0.0]])
     joints = 0.5 + np.arange(len(millimetres)) / len(beats)
     series = [Series(title, joints, millimetres)]
     return line_chart(f"{title}: deviation, mm", "joint number", series, reach=max(reach, 1.0))
@@ -71,9 +71,8 @@ def _pictures(rig: Rig, analysis: StanceAnalysis) -> list[Image.Image]:
         figure = replace(rig_figure(rig), stance=pose, stance_height=each.height)
         actors.append(rig_actor(rig, figure.standing()))
     tall = max(actor.height(np.array([0])) for actor in actors)
-    return [
-        Image.fromarray(
-            np.hstack([Stage(actor, view, _PICTURE, tall).draw(0) for view in ("side", "front")])
-        )
+    views = [
+        [np.asarray(Stage(actor, view, _PICTURE, tall).draw(0)) for view in ("side", "front")]
         for actor in actors
     ]
+    return [Image.fromarray(np.hstack(pair)) for pair in views]
