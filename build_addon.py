@@ -16,6 +16,7 @@ ADDON = ROOT / "blender_addon"
 PACKAGE_INIT = Path("backend/gaitwright/__init__.py")
 
 LIBRARIES = ("pyzmq==27.3.0", "msgspec==0.23.0", "platformdirs==4.16.0")
+INSTALLER = "pip==26.3.1"  # for Set Up Backend; a distribution's Blender may have none
 PYTHONS = ("3.11", "3.13")  # Blender up to 5.0, and from 5.1
 PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
@@ -31,6 +32,7 @@ def build(folder: Path) -> Path:
     target = folder / f"gaitwright-{version}.zip"
     with tempfile.TemporaryDirectory() as scratch:
         wheels = [*_library_wheels(), _own_wheel(Path(scratch), version)]
+        installer = _installer_wheel()
         filled_in = {
             "version": version,
             "platforms": list(PLATFORMS),
@@ -45,6 +47,7 @@ def build(folder: Path) -> Path:
                 archive.write(path, path.relative_to(ADDON))
             for wheel in wheels:
                 archive.write(wheel, f"wheels/{wheel.name}")
+            archive.write(installer, f"installer/{installer.name}")
     return target
 
 
@@ -60,6 +63,13 @@ def _library_wheels() -> list[Path]:
                 _pip("download", "--only-binary=:all:", f"--dest={cache}", *target, *LIBRARIES)
         stamp.write_text(wanted)
     return sorted(cache.glob("*.whl"))
+
+
+def _installer_wheel() -> Path:
+    wheel = ROOT / "build" / "installer" / f"{INSTALLER.replace('==', '-')}-py3-none-any.whl"
+    if not wheel.is_file():
+        _pip("download", "--only-binary=:all:", f"--dest={wheel.parent}", INSTALLER)
+    return wheel
 
 
 def _own_wheel(scratch: Path, version: str) -> Path:

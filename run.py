@@ -13,12 +13,14 @@ import shutil
 import subprocess
 import sys
 import venv
+from ctypes.util import find_library
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 # Blender as a module exists for these Pythons alone, and needs a NumPy of its own.
 BPY = {(3, 11): "bpy==4.5.*", (3, 13): "bpy==5.2.*"}
 BLENDER_LIBRARIES = ["libgl1", "libsm6", "libxfixes3", "libxi6", "libxrender1", "libxkbcommon0"]
+BLENDER_LIBRARIES += ["libegl1", "libegl-mesa0", "libgl1-mesa-dri"]  # to render with no screen
 
 
 def call(*command: str | Path, cwd: Path | None = None) -> None:
@@ -53,7 +55,7 @@ def set_up_blender() -> None:
         return
     python = environment(".venv-blender", BPY[sys.version_info[:2]])
     loads = subprocess.run([python, "-c", "import bpy"], capture_output=True).returncode == 0
-    if not loads and shutil.which("apt-get"):
+    if shutil.which("apt-get") and not (loads and find_library("EGL")):
         print("Installing the system libraries that Blender needs.", file=sys.stderr)
         sudo = ["sudo"] if os.geteuid() else []
         call(*sudo, "apt-get", "update", "-qq")

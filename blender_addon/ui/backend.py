@@ -1,35 +1,191 @@
-"""The preferences, which say where the backend is."""
+"""The preferences, which say where the backend is, and the panel that shows while it is amiss."""
 # mypy: disable-error-code="valid-type"
 
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty, StringProperty
+from bpy.props import EnumProperty, IntProperty, StringProperty
 
+from gaitwright.core.keys import own_keys
 from gaitwright.core.messages import DEFAULT_PORT
+from gaitwright.core.requests.about import About
+
+from .. import link, setting_up, studio, tasks, training
+from .base import Button, Tab, paragraph
+
+
+def _busy() -> bool:
+    return bool(setting_up.latest and setting_up.latest.running)
+
+
+class SetUp(Button):
+    """Download the backend's libraries into a folder of its own. Blender stays usable meanwhile"""
+
+    bl_idname, bl_label = "gaitwright.set_up_backend", "Set Up Backend"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        return link.offline_reason()
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.set_up_backend(link.preferences().torch.lower())
+
+
+class CancelSetUp(Button):
+    """Stop. The backend from before, if there is one, stays as it was"""
+
+    bl_idname, bl_label = "gaitwright.cancel_set_up", "Cancel"
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        if setting_up.latest:
+            setting_up.latest.abandon()
+
+
+class CheckBackend(Button):
+    """Start or reach the backend, and ask for its version"""
+
+    bl_idname, bl_label = "gaitwright.check_backend", "Test Connection"
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.check_backend()
+
+
+class RestartBackend(Button):
+    """End the running backend and start it again. A training in it stops, and keeps its best"""
+
+    bl_idname, bl_label = "gaitwright.restart_backend", "Restart Backend"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        return (
+            "Wait for the training to end, or stop it." if tasks.running(training.SECTION) else ""
+        )
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.restart_backend()
+
+
+class CopyKey(Button):
+    """Copy this computer's public key, to add as a line to the backend's keys/allowed.txt"""
+
+    bl_idname, bl_label = "gaitwright.copy_key", "Copy My Key"
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        key = context.window_manager.clipboard = own_keys("client").public.decode()
+        self.report({"INFO"}, f"Copied {key}")
+
+
+def _draw_state(layout: Any) -> str:
+    """The progress, or what is wrong and its cure. Gives that cure."""
+    task = setting_up.latest
+    if task and task.running:
+        row = layout.row(align=True)
+        row.progress(factor=task.status.fraction, text=task.status.text)
+        row.operator(CancelSetUp.bl_idname, text="", icon="X")
+        return "wait"
+    words, cure = setting_up.trouble()
+    if words:
+        paragraph(layout, words, "INFO")
+    if cure in ("set up", "update") and not bpy.app.online_access:
+        if bpy.app.online_access_override:
+            paragraph(layout, link.offline_reason(), "ERROR")
+        else:
+            layout.prop(bpy.context.preferences.system, "use_online_access")
+    if cure:
+        row = layout.row()
+        row.scale_y = 1.4
+        if cure == "restart":
+            row.operator(RestartBackend.bl_idname, icon="FILE_REFRESH")
+        else:
+            text = "Update Backend" if cure == "update" else SetUp.bl_label
+            row.operator(SetUp.bl_idname, text=text, icon="IMPORT")
+    if task and task.error:
+        paragraph(layout.box(), task.error, "ERROR")
+    return cure
 
 
 class Preferences(bpy.types.AddonPreferences):
     bl_idname = __package__.rpartition(".")[0]
 
+    place: EnumProperty(
+        name="Backend",
+        items=[
+            ("LOCAL", "This Computer", "The add-on starts the backend when it needs it"),
+            ("REMOTE", "Another Computer", "Use a backend that runs elsewhere"),
+        ],
+    )
+    torch: EnumProperty(
+        name="Build",
+        description="Which build of PyTorch the set-up installs",
+        items=[
+            ("AUTO", "Automatic", "CUDA if there is an NVIDIA card with a recent driver"),
+            ("CPU", "Processor", "The small one, which needs 3 GB of free space"),
+            ("CUDA", "CUDA", "For NVIDIA cards. It needs 10 GB of free space"),
+        ],
+    )
     command: StringProperty(
         name="Backend Command",
-        description="The gaitwright program. If empty, it is looked for on PATH, "
-        "and then where its set-up registered it",
+        description="The gaitwright program of a backend that you have installed yourself. "
+        "If empty, it is the add-on's own, else the one on PATH, else the registered one",
         subtype="FILE_PATH",
+    )
+    address: StringProperty(name="Address", description="The other computer's name or IPv4 address")
+    server_key: StringProperty(
+        name="Backend's Key", description="The line in keys/server.public on the other computer"
     )
     port: IntProperty(
         name="Port",
-        description="Where the backend listens, on this computer only",
+        description="Where the backend listens",
         default=DEFAULT_PORT,
         min=1024,
         max=65535,
     )
 
     def draw(self, _: Any) -> None:
-        self.layout.use_property_split = True
-        self.layout.prop(self, "command")
-        self.layout.prop(self, "port")
+        layout, remote = self.layout, link.is_remote()
+        layout.row().prop(self, "place", expand=True)
+        fields = layout.column()
+        fields.use_property_split = True
+        for name in ("address", "port", "server_key") if remote else ("torch", "command", "port"):
+            fields.prop(self, name)
+        if own := setting_up.own_backend():
+            layout.label(text=f"Set up with PyTorch {own.torch}", icon="CHECKMARK")
+        if _draw_state(layout):
+            return
+        row = layout.row()
+        row.operator(CopyKey.bl_idname if remote else SetUp.bl_idname)
+        row.operator(CheckBackend.bl_idname)
+        if link.about and setting_up.latest and isinstance(setting_up.latest.result, About):
+            version = link.about.version.partition(".post")[0]
+            layout.label(text=f"Gaitwright {version} answers", icon="CHECKMARK")
 
 
-CLASSES = (Preferences,)
+class GAITWRIGHT_PT_backend(Tab):
+    bl_label = "Backend"
+    bl_options = {"HIDE_HEADER"}  # noqa: RUF012  Blender keeps such a panel at the top
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return _busy() or bool(studio.backend_trouble())
+
+    def draw(self, context: Any) -> None:
+        if _draw_state(self.layout) != "wait":
+            show = self.layout.operator("preferences.addon_show", text="Use Another Backend...")
+            show.module = Preferences.bl_idname
+
+
+def unregister() -> None:
+    if setting_up.latest:
+        setting_up.latest.abandon()
+    setting_up.latest = None
+
+
+CLASSES = (
+    SetUp,
+    CancelSetUp,
+    CheckBackend,
+    RestartBackend,
+    CopyKey,
+    Preferences,
+    GAITWRIGHT_PT_backend,
+)

@@ -23,3 +23,8 @@ def data_folder() -> Path:
 def runs_root() -> Path:
     """Holds a folder of runs for each client."""
     return data_folder() / "runs"
+
+
+def environments_root() -> Path:
+    """Holds the Python environments that the add-on has set up."""
+    return data_folder() / "backend"

@@ -1,15 +1,21 @@
 """The CURVE keys of this user's backend and client, and the clients that the backend admits."""
 
+import contextlib
 import tempfile
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
 import zmq
+from zmq.utils import z85
 
 from gaitwright.core.errors import BackendError
 from gaitwright.core.home import config_folder
 
 _Z85_LENGTH = 40
+
+# Set while a client connects to another computer's backend, of which it knows only this half.
+remote_server: ContextVar[bytes] = ContextVar("remote_server", default=b"")
 
 
 @dataclass(frozen=True)
@@ -37,16 +43,28 @@ def keys_folder() -> Path:
 
 def own_keys(role: str) -> KeyPair:
     """The pair of the "server" or the "client"."""
+    if role == "server" and remote_server.get():
+        return KeyPair(remote_server.get(), b"")
     path = keys_folder() / f"{role}.secret"
     try:
         secret = path.read_bytes().strip()
         if len(secret) != _Z85_LENGTH:
             raise ValueError("not a key")
-        return KeyPair(zmq.curve_public(secret), secret)
+        keys = KeyPair(zmq.curve_public(secret), secret)
     except (OSError, ValueError, zmq.ZMQError) as error:
         raise BackendError(
             f"The key {path} is missing or broken. Delete {path.parent} to have new keys made."
         ) from error
+    # The half to hand to other computers. Connecting does not depend on it.
+    with contextlib.suppress(OSError):
+        if not (public := path.with_suffix(".public")).exists():
+            public.touch(mode=0o600)
+            public.write_bytes(keys.public + b"\n")
+    return keys
+
+
+def is_key(text: str) -> bool:
+    return len(text) == _Z85_LENGTH and set(text.encode()) <= set(z85.Z85CHARS)
 
 
 def is_allowed(public: bytes) -> bool:
