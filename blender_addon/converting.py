@@ -1,19 +1,22 @@
 """What the second Blender of `errands` does, in that errand's temporary folder."""
 
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import bpy
+import msgspec
 import numpy as np
-from mathutils import Matrix
 
 from gaitwright.core import wire
 from gaitwright.core.clip import Clip, Skeleton
 from gaitwright.core.errors import ClipError, GaitwrightError
 
 from .bones import split
+from .exporting.order import Order
+from .exporting.working import carry_out
 from .handles import Handle
 from .keying import frame_rate
 from .sampling import own_action, sample_clip
@@ -29,7 +32,8 @@ def main(order: dict[str, Any]) -> None:
             Path("clip").write_bytes(wire.encode(_read(Path(order["read"]))))
             Path("clip").rename("result")
         else:
-            _write(order).rename("result")
+            carry_out(msgspec.convert(order["write"], Order), _tell)
+            Path("result").touch()
     except GaitwrightError as error:
         Path("refusal").write_text(str(error), "utf-8")
 
@@ -78,40 +82,5 @@ def _object_clip(name: str, scene: Any, moving: list[Any]) -> Clip:
     return Clip(name, skeleton, frame_rate(scene), pos, quat)
 
 
-def _write(order: dict[str, Any]) -> Path:
-    scene, path = bpy.context.scene, Path(f"export{order['write']}").absolute()
-    with bpy.data.libraries.load(str(Path("rig.blend").absolute())) as (_, wanted):
-        wanted.objects = order["objects"]
-    for obj in wanted.objects:
-        scene.collection.objects.link(obj)
-        obj.hide_viewport = False
-    rig = bpy.context.view_layer.objects.active = wanted.objects[0]
-    scene.name = order["take"]  # the take is named after the scene
-    scene.render.fps, scene.render.fps_base = order["rate"]
-    scene.frame_start, scene.frame_end = (round(frame) for frame in order["frames"])
-    if path.suffix == ".fbx":
-        bpy.ops.export_scene.fbx(
-            filepath=str(path),
-            add_leaf_bones=False,
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0.0,
-        )
-    elif path.suffix == ".glb":
-        bpy.ops.export_scene.gltf(
-            filepath=str(path),
-            export_animation_mode="SCENE",
-            export_anim_scene_split_object=False,
-            export_anim_slide_to_zero=True,
-        )
-    else:
-        # Readers expect Y up, and Blender's BVH exporter writes the armature's own axes.
-        rig.data.transform(Matrix.Rotation(-math.pi / 2, 4, "X"))
-        bpy.ops.export_anim.bvh(
-            filepath=str(path),
-            frame_start=scene.frame_start,
-            frame_end=scene.frame_end,
-            rotate_mode="ZXY",
-            root_transform_only=True,
-        )
-    return path
+def _tell(fraction: float) -> None:
+    os.truncate("progress", round(100 * fraction))

@@ -1,0 +1,129 @@
+"""The user's side of an export: check it, and hand a copy of the character to a second Blender."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import bpy
+import msgspec
+import numpy as np
+
+from gaitwright.core.errors import OutputError
+from gaitwright.core.files import refuse_existing
+from gaitwright.core.motion import FPS
+from gaitwright.core.parts import SIDES
+
+from .. import errands
+from ..character import is_rig, stored_character
+from ..handles import Handle
+from ..keying import frame_rate
+from ..sampling import frame_span, own_action, sample_motion
+from ..scratch import is_scratch
+from ..tasks import Steps
+from .order import PRESETS, SIDE_FILE, VIDEO, Choices, Order, Take
+
+MAX_POSES = 3_000_000  # frames times bones
+
+
+def check_free(path: Path, choices: Choices) -> None:
+    """Refuse before the work, not after it."""
+    if not choices.replace:
+        refuse_existing(path)
+    if PRESETS[choices.preset].engine and not choices.replace_side_files:
+        refuse_side_file(Path(f"{path}{SIDE_FILE}"))
+
+
+def refuse_side_file(path: Path) -> None:
+    if path.exists():
+        raise OutputError(
+            f"{path} already exists. Choose another name, or tick Replace Other Files in the "
+            "file browser."
+        )
+
+
+def send(
+    armature: Handle, scene: Handle, files: Mapping[Path, Handle | None], choices: Choices
+) -> Steps[None]:
+    """Write each action to its file. None stands for what the armature plays."""
+    takes = []
+    for path, action in files.items():
+        check_free(path, choices)
+        takes.append((yield from _take(armature, scene, action, path, choices.preset)))
+    obj, render, units = armature.get(), scene.get().render, scene.get().unit_settings
+    skins = _skins(obj)
+    if editing := next((each for each in (obj, *skins) if each.mode == "EDIT"), None):
+        raise OutputError(f"{editing.name} is in Edit Mode. Leave that first.")
+    order = Order(
+        obj.name,
+        [skin.name for skin in skins],
+        takes,
+        choices,
+        (render.fps, render.fps_base),
+        1.0 if is_rig(obj) or units.system == "NONE" else units.scale_length,
+        _landmarks(obj),
+        bpy.context.preferences.filepaths.use_scripts_auto_execute and not bpy.app.autoexec_fail,
+    )
+    blocks = {obj, *skins, *(action.get() for action in files.values() if action)}
+    first = next(iter(files))
+    doing = f"Writing {first.name}" if len(files) == 1 else f"Writing {len(files)} clips"
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        bpy.data.libraries.write(str(Path(folder, "rig.blend")), blocks, path_remap="ABSOLUTE")
+        doing = "Filming" if first.suffix.lower() == VIDEO else doing
+        yield from errands.run(Path(folder), doing, write=msgspec.to_builtins(order))
+
+
+def _take(
+    armature: Handle, scene: Handle, action: Handle | None, path: Path, preset: str
+) -> Steps[Take]:
+    obj = armature.get()
+    if obj.type != "ARMATURE" or not obj.data.bones:
+        raise OutputError(f"{obj.name} has no bones. Choose an armature.")
+    played = action.get() if action else own_action(obj)
+    first, last = frame_span(obj, scene.get(), played)
+    if (last - first) * len(obj.data.bones) > MAX_POSES:
+        raise OutputError(
+            f"{last - first:,.0f} frames of {len(obj.data.bones)} bones are more than "
+            f"{MAX_POSES:,} poses. Give the action a shorter manual frame range."
+        )
+    falls = [
+        (float(marker.frame), side)
+        for marker in (played.pose_markers if played else ())
+        for side in SIDES
+        if marker.name == f"{side}_footfall"
+    ]
+    name, own = (played or obj).name, played.name if action else ""
+    if PRESETS[preset].engine and played and not falls and is_rig(obj):
+        motion = yield from sample_motion(armature, scene, Handle(played))
+        earlier = np.roll(motion.contacts, 1, axis=0)
+        earlier[0] |= not motion.loop
+        step = frame_rate(scene.get()) / FPS
+        landings = np.argwhere(motion.contacts & ~earlier).tolist()
+        falls = [(first + frame * step, SIDES[foot]) for frame, foot in landings]
+    return Take(name, str(path.absolute()), own, first, last, sorted(falls))
+
+
+def _skins(armature: Any) -> list[Any]:
+    """The meshes that it deforms or carries, unless they are disabled in renders."""
+
+    def owner(obj: Any) -> Any:
+        deformers = [each.object for each in obj.modifiers if each.type == "ARMATURE"]
+        while not any(deformers) and (obj := obj.parent):
+            deformers = [obj] if obj.type == "ARMATURE" else []
+        return next(filter(None, deformers), None)
+
+    meshes = (obj for obj in bpy.data.objects if obj.type == "MESH" and obj.users_scene)
+    return [
+        obj
+        for obj in meshes
+        if owner(obj) == armature and not obj.hide_render and not is_scratch(obj)
+    ]
+
+
+def _landmarks(obj: Any) -> list[str]:
+    if not is_rig(obj):
+        return []
+    character = stored_character(obj)
+    bodies = [character.rig.parts[f"{side}_thigh"] for side in SIDES]
+    names = character.bones.names
+    return [names[0], *(names[character.figure.body_names.index(body)] for body in bodies)]
