@@ -10,11 +10,11 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 
 from ..bones import split
+from ..keying import _fill
 from .poses import Body, Poses, carrier
 
 # Keyed before the first frame: FBX stores the current pose, and engines take it for the bind pose.
 REST_FRAME = -1
-_LINEAR = 1
 _UNMOVED = 1e-4
 
 
@@ -127,8 +127,4 @@ def _key(block: Any, name: str, channels: dict[str, Array]) -> None:
                 curve = action.fcurve_ensure_for_datablock(block, path, index=index)
             else:
                 curve = action.fcurves.new(path, index=index)
-            points = curve.keyframe_points
-            points.add(len(frames))
-            points.foreach_set("co", np.column_stack([frames, column]).astype(np.float32).ravel())
-            points.foreach_set("interpolation", [_LINEAR] * len(frames))
-            curve.update()
+            _fill(curve, frames, column)

@@ -17,7 +17,9 @@ from gaitwright.core.root_motion import root_track
 
 from ..bones import split
 from ..character import pose_matrices
+from ..controls import follow_action
 from ..keying import frame_rate, play
+from ..playback import uncover
 from .order import Order, Take
 
 _CLOSED = 2e-3  # between the first and last pose of a loop
@@ -105,8 +107,9 @@ def sample(obj: Any, skins: list[Any], body: Body, bound: Array, take: Take) -> 
     if take.action:
         obj.animation_data_create().use_tweak_mode = False
         obj.animation_data.use_nla = False
-        obj.animation_data.action_influence = 1.0
         play(obj, bpy.data.actions[take.action])
+        uncover(obj)
+    follow_action(obj)
     picked = [obj.pose.bones.find(name) for name in body.names]
     binds = np.array([obj.data.bones[name].matrix_local for name in body.names])
     undo_rest = np.linalg.inv(body.home @ bound @ binds) @ body.rest

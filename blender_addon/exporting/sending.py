@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import msgspec
@@ -13,17 +13,24 @@ from gaitwright.core.errors import OutputError
 from gaitwright.core.files import refuse_existing
 from gaitwright.core.motion import FPS
 from gaitwright.core.parts import SIDES
+from gaitwright.core.requests.directing import FOOTFALL_MARKERS
 
 from .. import errands
 from ..character import is_rig, stored_character
 from ..handles import Handle
 from ..keying import frame_rate
-from ..sampling import frame_span, own_action, sample_motion
+from ..playback import action_span, frame_span, has_animation, own_action
+from ..sampling import sample_motion
 from ..scratch import is_scratch
 from ..tasks import Steps
 from .order import PRESETS, SIDE_FILE, VIDEO, Choices, Order, Take
 
 MAX_POSES = 3_000_000  # frames times bones
+
+
+class Clip(NamedTuple):
+    name: str
+    action: Handle
 
 
 def check_free(path: Path, choices: Choices) -> None:
@@ -43,13 +50,13 @@ def refuse_side_file(path: Path) -> None:
 
 
 def send(
-    armature: Handle, scene: Handle, files: Mapping[Path, Handle | None], choices: Choices
+    armature: Handle, scene: Handle, files: Mapping[Path, Clip | None], choices: Choices
 ) -> Steps[None]:
-    """Write each action to its file. None stands for what the armature plays."""
+    """Write each clip to its file. None stands for what the armature plays."""
     takes = []
-    for path, action in files.items():
+    for path, clip in files.items():
         check_free(path, choices)
-        takes.append((yield from _take(armature, scene, action, path, choices.preset)))
+        takes.append((yield from _take(armature, scene, clip, path, choices.preset)))
     obj, render, units = armature.get(), scene.get().render, scene.get().unit_settings
     skins = _skins(obj)
     if editing := next((each for each in (obj, *skins) if each.mode == "EDIT"), None):
@@ -64,7 +71,7 @@ def send(
         _landmarks(obj),
         bpy.context.preferences.filepaths.use_scripts_auto_execute and not bpy.app.autoexec_fail,
     )
-    blocks = {obj, *skins, *(action.get() for action in files.values() if action)}
+    blocks = {obj, *skins, *(clip.action.get() for clip in files.values() if clip)}
     first = next(iter(files))
     doing = f"Writing {first.name}" if len(files) == 1 else f"Writing {len(files)} clips"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -73,34 +80,33 @@ def send(
         yield from errands.run(Path(folder), doing, write=msgspec.to_builtins(order))
 
 
-def _take(
-    armature: Handle, scene: Handle, action: Handle | None, path: Path, preset: str
-) -> Steps[Take]:
+def _take(armature: Handle, scene: Handle, clip: Clip | None, path: Path, preset: str) -> Steps[Take]:
     obj = armature.get()
     if obj.type != "ARMATURE" or not obj.data.bones:
         raise OutputError(f"{obj.name} has no bones. Choose an armature.")
-    played = action.get() if action else own_action(obj)
-    first, last = frame_span(obj, scene.get(), played)
+    if clip is None and not has_animation(obj):
+        raise OutputError(f"{obj.name} has no animation. Give it an action first.")
+    action = clip.action.get() if clip else own_action(obj)
+    first, last = action_span(action) if clip else frame_span(obj, scene.get())
     if (last - first) * len(obj.data.bones) > MAX_POSES:
         raise OutputError(
             f"{last - first:,.0f} frames of {len(obj.data.bones)} bones are more than "
             f"{MAX_POSES:,} poses. Give the action a shorter manual frame range."
         )
-    falls = [
-        (float(marker.frame), side)
-        for marker in (played.pose_markers if played else ())
-        for side in SIDES
-        if marker.name == f"{side}_footfall"
-    ]
-    name, own = (played or obj).name, played.name if action else ""
-    if PRESETS[preset].engine and played and not falls and is_rig(obj):
-        motion = yield from sample_motion(armature, scene, Handle(played))
+    feet = dict(zip(FOOTFALL_MARKERS, SIDES, strict=True))
+    markers = action.pose_markers if action else ()
+    falls = [(float(each.frame), feet[each.name]) for each in markers if each.name in feet]
+    name, played = (clip.name, action.name) if clip else ((action or obj).name, "")
+    # A bake with no markers takes no steps.
+    baked = action and action.gaitwright.learned_from
+    if PRESETS[preset].engine and not falls and not baked and is_rig(obj):
+        motion = yield from sample_motion(armature, scene, clip.action if clip else None)
         earlier = np.roll(motion.contacts, 1, axis=0)
         earlier[0] |= not motion.loop
         step = frame_rate(scene.get()) / FPS
         landings = np.argwhere(motion.contacts & ~earlier).tolist()
         falls = [(first + frame * step, SIDES[foot]) for frame, foot in landings]
-    return Take(name, str(path.absolute()), own, first, last, sorted(falls))
+    return Take(name, str(path.absolute()), played, first, last, sorted(falls))
 
 
 def _skins(armature: Any) -> list[Any]:

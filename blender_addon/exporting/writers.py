@@ -69,6 +69,8 @@ def write_bvh(double: Double, path: Path, _: Preset) -> None:
 
 
 def write_usd(double: Double, path: Path, _: Preset) -> None:
+    if bpy.app.version >= (4, 4):
+        bpy.utils.expose_bundled_modules()  # Blender as a module hides them
     try:
         from pxr import Usd, UsdSkel, UsdUtils, Vt
     except ImportError as error:

@@ -71,7 +71,10 @@ def _many(
     armature: Handle, scene: Handle, clips: dict[str, Handle], path: Path, choices: Choices
 ) -> Steps[list[Path]]:
     _check_suffix(path, SUFFIXES)
-    files = {_clip_path(path, name, choices.preset): action for name, action in clips.items()}
+    files = {
+        _clip_path(path, name, choices.preset): sending.Clip(name, action)
+        for name, action in clips.items()
+    }
     if not files or len({str(each).casefold() for each in files}) < len(clips):
         raise OutputError("Give at least one action, and each a name of its own.")
     yield from sending.send(armature, scene, files, choices)

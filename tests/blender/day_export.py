@@ -159,6 +159,7 @@ def files_import_again():
 
 
 def usd_rotations_do_not_flip():
+    bpy.utils.expose_bundled_modules()
     from pxr import Usd, UsdSkel
 
     stage = Usd.Stage.Open(str(FOLDER / "plain.usdz"))
