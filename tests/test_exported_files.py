@@ -93,6 +93,24 @@ def test_a_loops_root_goes_straight_ahead_and_the_rest_closes(blender_day):
         np.testing.assert_allclose(keys[0], keys[-1], atol=1e-4)
 
 
+@needs_blender
+def test_each_clip_of_a_game_set_goes_its_way(blender_day):
+    folder, ends, sides = blender_day("day_export") / "set", {}, {}
+    for path in folder.glob("*.glb"):
+        curves, clip = gltf_curves(path), path.stem.partition("@")[2]
+        places, turns = curves["root", "translation"], curves["root", "rotation"]
+        np.testing.assert_allclose(places[0], 0, atol=1e-4)
+        turned = Rotation.from_quat(turns[-1]) * Rotation.from_quat(turns[0]).inv()
+        ends[clip] = places[-1, 2], turned.as_rotvec()[1]
+        sides[clip] = json.loads((folder / f"{path.name}.footfalls.json").read_bytes())
+    assert ends["idle"] == pytest.approx((0, 0), abs=1e-4) and not sides["idle"]["footfalls"]
+    assert (
+        ends["walk"][0] > 0.2 and ends["back"][0] < -0.05 and len(sides["walk"]["footfalls"]) == 2
+    )
+    assert ends["turn_left"][1] > 0.1 and ends["turn_right"][1] < -0.1
+    assert {clip for clip, side in sides.items() if not side["loop"]} == {"start", "stop"}
+
+
 @pytest.mark.parametrize("loop", [True, False])
 @pytest.mark.parametrize("speed", [0.0, 0.7])
 def test_the_root_has_the_travel_and_none_of_the_sway(loop, speed):

@@ -11,7 +11,7 @@ from gaitwright.core.arrays import Array
 
 from ..bones import split
 from ..keying import _fill
-from .poses import Body, Poses, carrier
+from .poses import Body, Poses
 
 # Keyed before the first frame: FBX stores the current pose, and engines take it for the bind pose.
 REST_FRAME = -1
@@ -32,7 +32,7 @@ class Double:
         bpy.context.view_layer.objects.active = self.obj
         self._add_bones()
         for skin, matrix in [(skin, space @ body.home @ skin.matrix_world) for skin in skins]:
-            _set_in_stone(skin, Matrix(matrix.tolist()))
+            _set_in_stone(skin, Matrix(matrix.tolist()), body.carriers.get(skin.name))
         for skin in skins:
             skin.parent, skin.parent_type = self.obj, "OBJECT"
             skin.matrix_parent_inverse = skin.matrix_basis = Matrix()
@@ -87,7 +87,7 @@ class Double:
         self._rest = np.array([self.obj.data.bones[name].matrix_local for name in self.body.names])
 
 
-def _set_in_stone(skin: Any, matrix: Matrix) -> None:
+def _set_in_stone(skin: Any, matrix: Matrix, bone: str | None) -> None:
     """Its own mesh, in the file's space, with weights in place of a parent bone."""
     skinned = [each for each in skin.modifiers if each.type == "ARMATURE"]
     for modifier in skinned:
@@ -110,7 +110,7 @@ def _set_in_stone(skin: Any, matrix: Matrix) -> None:
     skin.animation_data_clear()
     if not skinned and skin.parent_type != "ARMATURE":
         skin.vertex_groups.clear()
-        if bone := carrier(skin):
+        if bone:
             skin.vertex_groups.new(name=bone).add(range(len(mesh.vertices)), 1.0, "REPLACE")
 
 

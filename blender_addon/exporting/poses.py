@@ -19,6 +19,7 @@ from ..bones import split
 from ..character import pose_matrices
 from ..controls import follow_action
 from ..keying import frame_rate, play
+from ..physical.reading import _carrying_bone
 from ..playback import uncover
 from .order import Order, Take
 
@@ -34,6 +35,7 @@ class Body:
     rest: Array  # (B, 4, 4) with no scale
     lengths: Array  # (B,)
     deforms: list[bool]
+    carriers: dict[str, str]  # for the name of a mesh with no weights, its parent bone
     hips: int
     facing: float  # about Z from +X, in whole quarter turns
     home: Array  # (4, 4) from the scene to the space of `rest`
@@ -62,8 +64,8 @@ def yawed(angle: Array | float, place: Array | float = 0.0) -> Array:
 
 def body_of(obj: Any, skins: list[Any], order: Order) -> Body:
     """The bones that deform or carry something, and those above them: no controls."""
-    carriers = {carrier(skin) for skin in skins}
-    used = [bone for bone in obj.data.bones if bone.use_deform or bone.name in carriers]
+    carriers = {skin.name: bone.name for skin in skins if (bone := _carrying_bone(skin, obj))}
+    used = [bone for bone in obj.data.bones if bone.use_deform or bone.name in carriers.values()]
     kept = {each.name for bone in used or obj.data.bones for each in (bone, *bone.parent_recursive)}
     bones = [bone for bone in obj.data.bones if bone.name in kept]
     names = [bone.name for bone in bones]
@@ -91,14 +93,8 @@ def body_of(obj: Any, skins: list[Any], order: Order) -> Body:
         hips, left, right = map(names.index, landmarks)
         across = pos[left] - pos[right]
         facing = round(np.arctan2(-across[0], across[1]) / (np.pi / 2)) * np.pi / 2
-    return Body(names, parents, rest, lengths, [bone in used for bone in bones], hips, facing, home)
-
-
-def carrier(skin: Any) -> str:
-    """The bone that a mesh is parented to, directly or through other objects."""
-    while skin.parent and skin.parent.type != "ARMATURE":
-        skin = skin.parent
-    return skin.parent_bone if skin.parent and skin.parent_type == "BONE" else ""
+    deforms = [bone in used for bone in bones]
+    return Body(names, parents, rest, lengths, deforms, carriers, hips, facing, home)
 
 
 def sample(obj: Any, skins: list[Any], body: Body, bound: Array, take: Take) -> Poses:

@@ -19,9 +19,9 @@ from .. import errands
 from ..character import is_rig, stored_character
 from ..handles import Handle
 from ..keying import frame_rate
+from ..physical.reading import meshes_of
 from ..playback import action_span, frame_span, has_animation, own_action
 from ..sampling import sample_motion
-from ..scratch import is_scratch
 from ..tasks import Steps
 from .order import PRESETS, SIDE_FILE, VIDEO, Choices, Order, Take
 
@@ -58,7 +58,7 @@ def send(
         check_free(path, choices)
         takes.append((yield from _take(armature, scene, clip, path, choices.preset)))
     obj, render, units = armature.get(), scene.get().render, scene.get().unit_settings
-    skins = _skins(obj)
+    skins = _skins(obj, scene.get())
     if editing := next((each for each in (obj, *skins) if each.mode == "EDIT"), None):
         raise OutputError(f"{editing.name} is in Edit Mode. Leave that first.")
     order = Order(
@@ -80,7 +80,9 @@ def send(
         yield from errands.run(Path(folder), doing, write=msgspec.to_builtins(order))
 
 
-def _take(armature: Handle, scene: Handle, clip: Clip | None, path: Path, preset: str) -> Steps[Take]:
+def _take(
+    armature: Handle, scene: Handle, clip: Clip | None, path: Path, preset: str
+) -> Steps[Take]:
     obj = armature.get()
     if obj.type != "ARMATURE" or not obj.data.bones:
         raise OutputError(f"{obj.name} has no bones. Choose an armature.")
@@ -109,20 +111,12 @@ def _take(armature: Handle, scene: Handle, clip: Clip | None, path: Path, preset
     return Take(name, str(path.absolute()), played, first, last, sorted(falls))
 
 
-def _skins(armature: Any) -> list[Any]:
-    """The meshes that it deforms or carries, unless they are disabled in renders."""
-
-    def owner(obj: Any) -> Any:
-        deformers = [each.object for each in obj.modifiers if each.type == "ARMATURE"]
-        while not any(deformers) and (obj := obj.parent):
-            deformers = [obj] if obj.type == "ARMATURE" else []
-        return next(filter(None, deformers), None)
-
-    meshes = (obj for obj in bpy.data.objects if obj.type == "MESH" and obj.users_scene)
-    return [
-        obj
-        for obj in meshes
-        if owner(obj) == armature and not obj.hide_render and not is_scratch(obj)
+def _skins(armature: Any, scene: Any) -> list[Any]:
+    """The meshes that it deforms or carries, and any others that are its children and render."""
+    skins = meshes_of(armature, scene)
+    loose = [obj for obj in armature.children if obj.type == "MESH" and not obj.find_armature()]
+    return skins + [
+        obj for obj in loose if obj not in skins and obj.users_scene and not obj.hide_render
     ]
 
 

@@ -10,12 +10,13 @@ from gaitwright.core.errors import OutputError
 
 from .. import tasks
 from ..exporting import sending
+from ..exporting.game_set import with_game_set
 from ..exporting.order import PRESETS, SUFFIXES, VIDEO, Choices
 from ..handles import Handle
 from ..tasks import Steps, Task
-from .base import this_scene
+from .base import require_run, this_scene
 
-__all__ = ["export", "export_actions", "export_video"]
+__all__ = ["export", "export_actions", "export_game_set", "export_video"]
 
 
 def export(
@@ -53,6 +54,28 @@ def export_actions(
     clips = {name: Handle(action) for name, action in actions.items()}
     choices = Choices(preset, overwrite, overwrite)
     return _start("Export", _many(Handle(armature), this_scene(), clips, Path(path), choices))
+
+
+def export_game_set(
+    rig: Any,
+    path: Path,
+    *,
+    preset: str = "plain",
+    on_character: bool = False,
+    in_place: bool = False,
+    overwrite: bool = False,
+) -> Task:
+    """Bakes idle, start, walk, turns, back and stop, each to a file. Gives their paths."""
+    require_run(rig)
+    _check_suffix(path := Path(path), SUFFIXES)
+    scene, choices = this_scene(), Choices(preset, overwrite, overwrite)
+    sending.check_free(_clip_path(path, "walk", preset), choices)
+
+    def write(armature: Handle, clips: dict[str, Handle]) -> Steps[list[Path]]:
+        return _many(armature, scene, clips, path, choices)
+
+    steps = with_game_set(Handle(rig), scene, write, on_character=on_character, in_place=in_place)
+    return _start("Game Set", steps)
 
 
 def _start(title: str, steps: Steps[Any]) -> Task:

@@ -1,16 +1,21 @@
 """Each format and preset, imported again. test_exported_files.py reads them with other readers."""
 
 import json
+import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import bpy
+import dolls
 import numpy as np
 from mathutils import Matrix
 from session import (
+    BACKENDS,
     FOLDER,
     action,
     blender_stays_light,
     finish,
+    heads,
     inventory,
     live,
     ops,
@@ -36,18 +41,18 @@ def watch(obj, names, frames):
         posed.append([obj.matrix_world @ bone.matrix for bone in bones])
     rest = np.array([obj.matrix_world @ bone.bone.matrix_local for bone in bones])
     posed, graph = np.array(posed), bpy.context.evaluated_depsgraph_get()
-    skins = [each.evaluated_get(graph) for each in obj.children_recursive if each.type == "MESH"]
+    skins = [each.evaluated_get(graph) for each in scene.objects if each.type == "MESH"]
     points = [skin.matrix_world @ each.co for skin in skins for each in skin.data.vertices]
     turns = (posed @ np.linalg.inv(rest))[..., :3, :3]
     return rest[:, :3, 3], posed[..., :3, 3], turns, np.array(points).reshape(-1, 3)
 
 
 def expect(name, names, seen, space):
-    turn, (rest, heads, turns, points) = space[:3, :3], seen
-    rest, heads, points = (each @ turn.T + space[:3, 3] for each in (rest, heads, points))
-    EXPECTED[name] = names, (rest, heads, turn @ turns @ turn.T, points)
+    turn, (rest, places, turns, points) = space[:3, :3], seen
+    rest, places, points = (each @ turn.T + space[:3, 3] for each in (rest, places, points))
+    EXPECTED[name] = names, (rest, places, turn @ turns @ turn.T, points)
     np.savez(
-        FOLDER / f"{name}.npz", names=names, rest=rest, heads=heads, turns=EXPECTED[name][1][2]
+        FOLDER / f"{name}.npz", names=names, rest=rest, heads=places, turns=EXPECTED[name][1][2]
     )
 
 
@@ -134,6 +139,49 @@ def a_video_shows_it_moving():
     action().use_frame_range = False
 
 
+def a_game_set_leaves_the_scene_as_it_was():
+    part("controls").add_controls(rig())
+    with refused("Train it first"):
+        ops.export_game_set(filepath=str(FOLDER / "set" / "hero.bvh"))
+    script = Path(__file__).parent.parent / "base_run.py"
+    subprocess.run([BACKENDS[0].args[0], script, "base"], check=True)
+    rig().gaitwright.run = "base"
+    before = heads(rig(), [7]).tolist(), inventory(), bpy.data.actions.keys(), action()
+    settings().export_preset = "unity"
+    ops.export_game_set(filepath=str(FOLDER / "set" / "hero.glb"))
+    clips = ("idle", "start", "walk", "turn_left", "turn_right", "back", "stop")
+    assert [path.name for path in finish("export")] == [f"hero@{clip}.glb" for clip in clips]
+    assert (heads(rig(), [7]).tolist(), inventory(), bpy.data.actions.keys(), action()) == before
+    with refused("already exists"):
+        ops.export_game_set(filepath=str(FOLDER / "set" / "hero.glb"), overwrite=True)
+
+
+def a_character_goes_on_its_own_bones():
+    bpy.data.batch_remove([*bpy.data.objects])
+    space = Matrix.Rotation(-np.pi / 2, 4, "X") @ Matrix.Scale(100, 4)  # as Mixamo's arrive
+    doll = dolls.doll(space=space)
+    doll.matrix_world = PLACED @ space.inverted()
+    dolls.put_on_hat(doll)
+    face = bpy.data.objects["Trunk"]
+    face.shape_key_add(name="Basis")
+    smile = face.shape_key_add(name="Smile")
+    for point in smile.data:
+        point.co.y += 30
+    for frame, smile.value in ((1, 0.0), (12, 1.0)):
+        smile.keyframe_insert("value", frame=frame)
+    bpy.context.view_layer.update()
+    made = part("studio").make_physical(doll).wait()
+    settings().export_armature = "CHARACTER"
+    with refused("Put on Character"):
+        write("doll.fbx", "unreal")
+    part("studio").retarget(made, "walk").wait()
+    part("studio").put_on_character(made).wait().frame_end = 12
+    write("doll.fbx", "unreal")
+    bpy.data.batch_remove([made, *made.children])
+    names = doll.pose.bones.keys()[1:]  # its own root bone now has the travel
+    expect("doll.fbx", names, watch(doll, names, FRAMES[:12]), np.linalg.inv(PLACED))
+
+
 def files_import_again():
     importers = {
         "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
@@ -142,14 +190,17 @@ def files_import_again():
         "usdz": lambda path: bpy.ops.wm.usd_import(filepath=path),
     }
     assert len(EXPECTED) >= 6
-    for name, (names, (rest, heads, turns, points)) in EXPECTED.items():
+    for name, (names, (rest, places, turns, points)) in EXPECTED.items():
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.context.scene.render.fps = 25
         importers[name.rpartition(".")[2]](str(FOLDER / name))
         (back,) = (obj for obj in bpy.data.objects if obj.type == "ARMATURE")
-        assert set(back.data.bones.keys()) == {*names} | (set() if "plain" in name else {"root"})
-        found = watch(back, names, range(len(heads)))
-        metres = max(np.abs(found[0] - rest).max(), np.linalg.norm(found[1] - heads, axis=-1).max())
+        roots = {"plain": set(), "doll": {"Root"}}.get(name.partition(".")[0], {"root"})
+        assert set(back.data.bones.keys()) == {*names} | roots
+        found = watch(back, names, range(len(places)))
+        metres = max(
+            np.abs(found[0] - rest).max(), np.linalg.norm(found[1] - places, axis=-1).max()
+        )
         degrees = np.degrees(np.linalg.norm(found[2] - turns, axis=(-2, -1)).max() / np.sqrt(2))
         print(f"{name}: {1000 * metres:.4f} mm, {degrees:.4f} degrees")
         assert metres < 1e-3 and degrees < 0.5, (name, metres, degrees)
@@ -173,6 +224,8 @@ STAGES = [
     a_spinning_walk_with_a_control_bone,
     nothing_is_overwritten_unasked,
     a_video_shows_it_moving,
+    a_game_set_leaves_the_scene_as_it_was,
+    a_character_goes_on_its_own_bones,
     files_import_again,
     usd_rotations_do_not_flip,
     blender_stays_light,
