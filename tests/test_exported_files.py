@@ -2,15 +2,16 @@
 
 import json
 import struct
+import sys
 
 import numpy as np
 import pytest
-import ufbx
-from blender_days import needs_blender
+from blender_days import ROOT, needs_blender, run
 from scipy.spatial.transform import Rotation
 
 from gaitwright.core.root_motion import root_track
 
+READER = ROOT / "tests" / "read_with_ufbx.py"
 Y_UP = Rotation.from_euler("x", -90, degrees=True).as_matrix()
 SECONDS = np.arange(61) / 30
 SWAY = np.stack(
@@ -18,46 +19,40 @@ SWAY = np.stack(
 ).T
 
 
-def matrix(found):
-    return np.array([[*column] for column in found]).T
-
-
 @needs_blender
 @pytest.mark.parametrize(
-    ("name", "unit", "up"),
-    [("plain", 1.0, Y_UP), ("unity", 1.0, Y_UP), ("unreal", 0.01, np.eye(3))],
+    ("name", "unit", "up", "root"),
+    [
+        ("plain", 1.0, "Y", None),
+        ("unity", 1.0, "Y", "root"),
+        ("unreal", 0.01, "Z", "root"),
+        ("doll", 0.01, "Z", "Root"),
+    ],
 )
-def test_ufbx_reads_the_same_poses(blender_day, name, unit, up):
+def test_ufbx_reads_the_same_poses(blender_day, name, unit, up, root):
     path = blender_day("day_export") / f"{name}.fbx"
-    scene, wanted = ufbx.load_file(str(path)), np.load(f"{path}.npz")
-    assert scene.settings.unit_meters == pytest.approx(unit)
-    assert scene.settings.axes.up == ufbx.CoordinateAxis(2 if up is Y_UP else 4)
-    assert scene.settings.frames_per_second == 25
+    read, wanted = json.loads(run(sys.executable, READER, path)), np.load(f"{path}.npz")
+    assert (read["unit"], read["up"], read["rate"]) == (pytest.approx(unit), f"POSITIVE_{up}", 25)
+    to_blender = Y_UP.T if up == "Y" else np.eye(3)
+    nodes = [[pose[bone] for bone in wanted["names"]] for pose in (read["rest"], *read["poses"])]
+    found = to_blender @ np.array(nodes).swapaxes(-1, -2)
+    places, axes = unit * found[..., 3], found[..., :3]
+    np.testing.assert_allclose(np.linalg.norm(axes, axis=-2), 1, atol=1e-4)  # nothing is scaled
+    np.testing.assert_allclose(places[0], wanted["rest"], atol=1e-4)
+    assert np.linalg.norm(places[1::2] - wanted["heads"], axis=-1).max() < 1e-3
+    assert degrees_between(axes[1::2] @ np.linalg.inv(axes[0]), wanted["turns"]) < 0.5
+    # A reader blends Euler keys, so a flip shows as a spin between two frames.
+    assert degrees_between(axes[1:-1], axes[2:]) < 25
+    if root:
+        top = read["parents"][root]
+        assert read["parents"][top] == "" and (top == "Armature") == (up == "Z")
+        for node in {top, root} - {"Root"}:
+            np.testing.assert_allclose(read["rest"][node], np.eye(4, 3), atol=1e-5)
 
-    def poses(scene):
-        nodes = {node.name: matrix(node.node_to_world) for node in scene.nodes}
-        return np.array([nodes[bone] for bone in wanted["names"]])
 
-    rest = poses(scene)
-    np.testing.assert_allclose(unit * rest[..., 3] @ up, wanted["rest"], atol=1e-4)
-    for frame, (heads, turns) in enumerate(zip(wanted["heads"], wanted["turns"], strict=True)):
-        posed = poses(ufbx.evaluate_scene(scene, scene.anim, frame / 25))
-        assert np.linalg.norm(unit * posed[..., 3] @ up - heads, axis=1).max() < 1e-3
-        turned = up.T @ posed[..., :3] @ np.linalg.inv(rest[..., :3]) @ up
-        apart = Rotation.from_matrix(turned) * Rotation.from_matrix(turns).inv()
-        assert np.degrees(apart.magnitude()).max() < 0.5
-
-    for node in scene.nodes:
-        assert [*node.local_transform.scale] == pytest.approx([1, 1, 1], abs=1e-4)
-        # A reader blends Euler keys, so a flip shows between two frames.
-        times = np.arange(2 * len(wanted["heads"]) - 1) / 50
-        turns = [[*ufbx.evaluate_transform(scene.anim, node, time).rotation] for time in times]
-        steps = Rotation.from_quat(turns[1:]) * Rotation.from_quat(turns[:-1]).inv()
-        assert np.degrees(steps.magnitude()).max() < 20, node.name
-    if name != "plain":
-        (root,) = (node for node in scene.nodes if node.bone and not node.parent.bone)
-        assert root.name == "root" and (root.parent.name == "Armature") == (name == "unreal")
-        np.testing.assert_allclose(matrix(root.node_to_world), np.eye(3, 4), atol=1e-5)
+def degrees_between(a, b):
+    between = (a @ b.swapaxes(-1, -2)).reshape(-1, 3, 3)
+    return np.degrees(Rotation.from_matrix(between).magnitude().max())
 
 
 def gltf_curves(path):

@@ -41,7 +41,8 @@ def carry_out(order: Order, tell: Callable[[float], None]) -> None:
 
     space = _space(body, preset, suffix)
     if preset.engine:
-        body, takes = _for_engine(body, takes, space)
+        # glTF's exporter makes the turn to Y up itself.
+        body, takes = _for_engine(body, takes, _Y_UP @ space if suffix == ".glb" else space)
     original.name = "~original"
     double = Double(preset.armature_name or order.armature, body, skins, space)
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj not in (double.obj, *skins)])

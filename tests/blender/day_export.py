@@ -140,6 +140,7 @@ def a_video_shows_it_moving():
 
 
 def a_game_set_leaves_the_scene_as_it_was():
+    rig().pose.bones["left_forearm"].constraints[0].enabled = False
     part("controls").add_controls(rig())
     with refused("Train it first"):
         ops.export_game_set(filepath=str(FOLDER / "set" / "hero.bvh"))
@@ -186,7 +187,7 @@ def files_import_again():
     importers = {
         "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
         "glb": lambda path: bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True),
-        "bvh": lambda path: bpy.ops.import_anim.bvh(filepath=path, frame_start=0),
+        "bvh": lambda path: bpy.ops.import_anim.bvh(filepath=path),
         "usdz": lambda path: bpy.ops.wm.usd_import(filepath=path),
     }
     assert len(EXPECTED) >= 6
@@ -197,7 +198,8 @@ def files_import_again():
         (back,) = (obj for obj in bpy.data.objects if obj.type == "ARMATURE")
         roots = {"plain": set(), "doll": {"Root"}}.get(name.partition(".")[0], {"root"})
         assert set(back.data.bones.keys()) == {*names} | roots
-        found = watch(back, names, range(len(places)))
+        first = int(name.endswith(".bvh"))  # Blender starts a BVH at frame 1
+        found = watch(back, names, first + np.arange(len(places)))
         metres = max(
             np.abs(found[0] - rest).max(), np.linalg.norm(found[1] - places, axis=-1).max()
         )
