@@ -47,7 +47,7 @@ def test_ufbx_reads_the_same_poses(blender_day, name, unit, up, root):
         top = read["parents"][root]
         assert read["parents"][top] == "" and (top == "Armature") == (up == "Z")
         for node in {top, root} - {"Root"}:
-            np.testing.assert_allclose(read["rest"][node], np.eye(4, 3), atol=1e-5)
+            np.testing.assert_allclose(read["rest"][node], np.eye(4, 3), atol=1e-3)
 
 
 def degrees_between(a, b):

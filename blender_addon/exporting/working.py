@@ -95,6 +95,8 @@ def _for_engine(body: Body, takes: list[Poses], space: Array) -> tuple[Body, lis
     # A new root has the file's own axes.
     axes = np.tile(np.eye(4), (len(rooted.names), 1, 1))
     axes[0, :3, :3] = np.sign(space[:3, :3].T)
+    # Blender's importer would fasten hips that lie exactly at the root's tail, and lose their sway.
+    axes[0, 0, 3] = 5e-6
     turned = [replace(each, matrices=each.matrices @ axes) for each in takes]
     return replace(rooted, rest=rooted.rest @ axes), turned
 

@@ -140,7 +140,7 @@ def a_video_shows_it_moving():
 
 
 def a_game_set_leaves_the_scene_as_it_was():
-    rig().pose.bones["left_forearm"].constraints[0].enabled = False
+    rig().pose.bones["left_forearm"].constraints["Damped Track"].enabled = False
     part("controls").add_controls(rig())
     with refused("Train it first"):
         ops.export_game_set(filepath=str(FOLDER / "set" / "hero.bvh"))
