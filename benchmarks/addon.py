@@ -1,4 +1,4 @@
-"""How long the add-on keeps an animator waiting, and the longest tick of its timer.
+"""How long the add-on keeps an animator waiting, its timer's longest tick, and its stream's cost.
 
 Run it with the backend's Python. It builds the zip and runs itself again in Blender's, which is
 .venv-blender or GAITWRIGHT_BLENDER_PYTHON.
@@ -16,11 +16,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 BLENDER = ROOT / ".venv-blender" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 ADDON = "bl_ext.user_default.gaitwright"
 REPEATS = 5
+ITERATIONS = 30  # of a training, that are timed with the stream and without
+DENSE_TRIANGLES = 80_000  # the most that an imported robot keeps
 
 
 def outside(long_minutes: float) -> None:
@@ -36,11 +39,39 @@ def outside(long_minutes: float) -> None:
         for stem, seconds in (("short", 5.0), ("long", 60 * long_minutes)):
             take = walk.lasting(seconds)[: round(seconds * 50) - 3]
             (folder / f"{stem}.bvh").write_bytes(export_motion(take, rig, "bvh"))
+        _dense(rig).save(folder / "dense")
         env = os.environ | {"GAITWRIGHT_HOME": name, "BLENDER_USER_RESOURCES": f"{name}/user"}
         for command in (["-m", "gaitwright", "register"], [f"{ROOT}/build_addon.py", "-o", name]):
             subprocess.run([sys.executable, *command], env=env, check=True, capture_output=True)
         blender = os.environ.get("GAITWRIGHT_BLENDER_PYTHON", BLENDER)
-        subprocess.run([blender, __file__, "--inside", name], env=env, check=True)
+        for step in ("--inside", "--enable"):
+            subprocess.run([blender, __file__, step, name], env=env, check=True)
+
+
+def _dense(rig: Any) -> Any:
+    """The rig with a finely meshed ball on its back."""
+    from dataclasses import replace
+
+    import trimesh
+
+    side = round((DENSE_TRIANGLES / 4) ** 0.5)
+    ball = trimesh.creation.uv_sphere(0.1, (side, side)).apply_translation((-0.2, 0, 0.2))
+    model = ElementTree.fromstring(rig.files["model.xml"])
+    ElementTree.SubElement(ElementTree.SubElement(model, "asset"), "mesh", file="ball.stl")
+    seen = {"type": "mesh", "mesh": "ball", "contype": "0", "conaffinity": "0", "group": "2"}
+    ElementTree.SubElement(next(model.iter("body")), "geom", seen)
+    files = {"model.xml": ElementTree.tostring(model), "ball.stl": ball.export(file_type="stl")}
+    return replace(rig, files=rig.files | files)
+
+
+def enable() -> None:
+    """In a Blender that has loaded none of the add-on yet."""
+    import bpy
+
+    began = time.perf_counter()
+    bpy.ops.preferences.addon_enable(module=ADDON)
+    print(f"{'Enable the add-on':<44}{time.perf_counter() - began:>12.2f} s", flush=True)
+    os._exit(0 if hasattr(bpy.types.Scene, "gaitwright") else 1)
 
 
 def inside(folder: Path) -> None:
@@ -67,6 +98,12 @@ def inside(folder: Path) -> None:
         _time("Train for 20 s, watching", lambda: studio.train(rig, 1 / 3), 1)
         _time("Bake a minute, the first time", lambda: studio.bake(rig, 60.0), 1)
         _time("Bake a minute", lambda: studio.bake(rig, 60.0), 1)
+        _stream("the mascot", rig)
+        studio.compare_takes(rig, [take.run for take in rig.gaitwright.takes][:6])
+        _compare(rig)
+        dense = _time("Add a dense rig", lambda: studio.add_rig(folder / "dense"), 1)
+        studio.retarget(dense, "swagger").wait()
+        _stream("the dense rig", dense)
     finally:
         link.client().process.kill()
     sys.stdout.flush()
@@ -75,6 +112,54 @@ def inside(folder: Path) -> None:
 
 def _part(name: str) -> Any:
     return importlib.import_module(f"{ADDON}.{name}")
+
+
+def _stream(title: str, rig: Any) -> None:
+    """The same seed trains the same way, so the two trainings differ only by the stream."""
+    alone, _, _ = _train(rig, watching=False)
+    watched, rate, longest = _train(rig, watching=True)
+    print(f"{f'Watch {title} learn':<58}{1000 * longest:>11.0f} ms")
+    slower = 100 * (watched / alone - 1)
+    print(f"    {rate:.0f} new poses a second; training takes {slower:.1f}% longer", flush=True)
+
+
+def _train(rig: Any, *, watching: bool) -> tuple[float, float, float]:
+    """Seconds for `ITERATIONS`, new poses a second, and the longest tick from click to verdict."""
+    import bpy
+
+    studio, pump = _part("studio"), _part("tasks").pump
+    bpy.context.scene.gaitwright.show_learner = watching
+    task, session = studio.train(rig, minutes=10), _part("training").session_of(rig)
+    scores: dict[float, float] = {}  # when each came; there is one for each iteration
+    poses: dict[tuple[float, ...], float] = {}
+    longest = 0.0
+    while task.running:
+        began = time.perf_counter()
+        pause = pump() or 0.0
+        longest = max(longest, time.perf_counter() - began)
+        bpy.context.view_layer.update()  # as a window does before it draws
+        if twin := session.learner.find():
+            poses.setdefault(tuple(twin.pose.bones[0].location), began)
+        if session.job and (progress := session.job.progress) and progress.score is not None:
+            scores.setdefault(progress.score, began)
+        if len(scores) > ITERATIONS and not session.stopping:
+            studio.stop_training(rig)
+        time.sleep(max(began + pause - time.perf_counter(), 0))  # Blender counts from the start
+    task.wait()
+    studio.appraise_take(rig).wait()
+    times = list(scores.values())[: ITERATIONS + 1]
+    shown = [at for at in poses.values() if at <= times[-1]]
+    return times[-1] - times[0], len(shown) / (times[-1] - shown[0]) if shown else 0.0, longest
+
+
+def _compare(rig: Any) -> None:
+    pump, longest, end = _part("tasks").pump, 0.0, time.perf_counter() + 3
+    while (began := time.perf_counter()) < end:
+        pause = pump()
+        longest = max(longest, time.perf_counter() - began)
+        time.sleep(pause)
+    _part("studio").compare_takes(rig, [])
+    print(f"{f'Compare {len(rig.gaitwright.takes)} takes':<58}{1000 * longest:>11.0f} ms")
 
 
 def _time(title: str, click: Callable[[], Any], repeats: int = REPEATS) -> Any:
@@ -98,8 +183,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--long", type=float, default=15.0, help="minutes of the long take")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--enable", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.inside:
         inside(arguments.inside)
+    elif arguments.enable:
+        enable()
     else:
         outside(arguments.long)

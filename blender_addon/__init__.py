@@ -10,6 +10,7 @@ from . import link, scratch, tasks, training, ui
 @bpy.app.handlers.persistent
 def _leave_file(*_: Any) -> None:
     tasks.abandon_all()
+    training.forget()
 
 
 @bpy.app.handlers.persistent
@@ -27,8 +28,8 @@ _HANDLERS = (
     ("load_pre", _leave_file),
     ("load_post", _enter_file),
     ("save_pre", _sweep),
-    ("undo_post", _sweep),
-    ("redo_post", _sweep),
+    ("undo_post", _enter_file),
+    ("redo_post", _enter_file),
 )
 
 
@@ -43,7 +44,7 @@ def register() -> None:
 def unregister() -> None:
     if bpy.app.timers.is_registered(_enter_file):
         bpy.app.timers.unregister(_enter_file)
-    tasks.abandon_all()
+    _leave_file()
     link.close()
     for event, handler in _HANDLERS:
         getattr(bpy.app.handlers, event).remove(handler)

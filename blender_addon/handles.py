@@ -6,7 +6,12 @@ import bpy
 
 from gaitwright.core.errors import GaitwrightError
 
-_COLLECTIONS = {"OBJECT": "objects", "SCENE": "scenes", "ACTION": "actions"}
+_COLLECTIONS = {
+    "OBJECT": "objects",
+    "SCENE": "scenes",
+    "ACTION": "actions",
+    "MATERIAL": "materials",
+}
 
 
 class Handle:

@@ -1,24 +1,23 @@
-"""The learning character: a passing copy of the rig that walks on the spot beside it."""
+"""The learning character, on the spot to the rig's right, and its clip's ghost in step with it."""
 
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from mathutils import Matrix
 
 from gaitwright.core import quaternions
-from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion, concatenate
+from gaitwright.core.strides import matching_frames, on_the_spot
 
-from . import scratch
 from .bones import Bones
-from .character import bone_indices
 from .handles import Handle
 from .keying import motion_at
+from .puppets import VIEW_RATE, Puppet
 
-_BESIDE = 2.0  # leg lengths to the rig's right
 _RESERVE = FPS  # frames in hand, against the uneven pace at which they come
 _FOLLOW_SECONDS = 0.6  # how loosely the spot follows the walker; its sway must still show
+_IN_STEP_SECONDS = 0.15  # in which the ghost makes up a lead
 _LEAP = 0.25  # leg lengths in one frame: it was stood up again
 
 
@@ -27,42 +26,70 @@ class Learner:
         self.bones = bones
         # The point and the direction of the walker's floor that are now at the spot.
         self.floor, self.heading = np.zeros(3), 0.0
-        self._rig = rig
-        self._made: list[Handle] = []
+        self._body = Puppet(rig, bones, "Learner")
+        self._ghost = Puppet(rig, bones, "Reference", ghost=True)
         self._frames: Motion | None = None
-        self._cursor, self._fallen = 0.0, False
-        self._shown_at = time.monotonic()
+        self._stride: Motion | None = None
+        self._beats = np.zeros(0)  # the stride's frame for each of the learner's
+        self._cursor, self._beat, self._fallen = 0.0, 0.0, False
+        self._shown_at = 0.0
 
     @property
     def hungry(self) -> bool:
         return self._frames is None or len(self._frames) - self._cursor < _RESERVE
 
+    @property
+    def haunted(self) -> bool:
+        return self._stride is not None
+
     def find(self) -> Any:
         """The armature object, while there is one."""
-        return self._made[0].find() if self._made else None
+        return self._body.find()
 
     def feed(self, motion: Motion) -> None:
         self.bones.figure.check(motion)
         played = int(self._cursor)
         self._frames = concatenate([self._frames[played:], motion]) if self._frames else motion
         self._cursor -= played
+        self._match()
 
-    def show(self) -> None:
-        """Pose it as of now."""
+    def haunt(self, stride: Motion) -> None:
+        """Give the ghost its stride."""
+        self.bones.figure.check(stride)
+        self._stride = on_the_spot(stride)
+        self._match()
+
+    def show(self) -> Iterator[None]:
+        """Pose both as of now, with a break between them."""
         now = time.monotonic()
-        seconds, self._shown_at = min(now - self._shown_at, 0.25), now
-        if self._frames is None or (obj := self._armature()) is None:
+        if self._frames is None or now - self._shown_at < 0.5 / VIEW_RATE:
             return
+        seconds, self._shown_at = min(now - self._shown_at, 0.25), now
         # Running low slows it down a little, which shows less than a halt.
         left = len(self._frames) - 1 - self._cursor
-        self._cursor += min(seconds * FPS * min(1.0, 0.5 + left / (_RESERVE / 2)), left)
+        step = min(seconds * FPS * min(1.0, 0.5 + left / (_RESERVE / 2)), left)
+        self._cursor += step
         pose = self._pose(self._frames)
         self._follow(pose, seconds)
-        pose = pose.moved(0.0, -self.floor).moved(-self.heading, np.zeros(3))
-        self._apply(obj, pose.root_pos[0], pose.root_quat[0], pose.joint_pos[0])
+        self._body.pose(pose.moved(0.0, -self.floor).moved(-self.heading, np.zeros(3)), -2)
+        if self._stride:
+            yield
+            self._keep_step(step, seconds, len(self._stride) - 1)
+            self._ghost.pose(motion_at(self._stride, np.array([self._beat])), -1)
 
     def remove(self) -> None:
-        scratch.remove(self._made)
+        self._body.remove()
+        self._ghost.remove()
+
+    def _match(self) -> None:
+        if self._frames and self._stride:
+            self._beats = matching_frames(self._frames, self._stride[:-1])
+
+    def _keep_step(self, step: float, seconds: float, period: int) -> None:
+        wanted = np.interp(self._cursor, np.arange(len(self._beats)), self._beats)
+        lead = (wanted - self._beat - step + period / 2) % period - period / 2
+        pull = min(seconds / _IN_STEP_SECONDS, 1.0) * (not self._fallen)
+        self._beat = (self._beat + step + pull * lead) % period
 
     def _follow(self, pose: Motion, seconds: float) -> None:
         ahead = (pose.root_pos[0] - self.floor) * [1.0, 1.0, 0.0]
@@ -78,50 +105,3 @@ class Learner:
         pair = frames.root_pos[int(self._cursor) :][:2]
         leaps = np.linalg.norm(pair[-1] - pair[0]) > _LEAP * self.bones.figure.leg_length
         return motion_at(frames, np.array([int(self._cursor) if leaps else self._cursor]))
-
-    def _apply(self, obj: Any, root_pos: Array, root_quat: Array, joint_pos: Array) -> None:
-        figure, posed = self.bones.figure, obj.pose.bones
-        indices = np.array(bone_indices(obj, self.bones))
-        location, turn = self.bones.root_channels(root_pos, root_quat)
-        turns = np.tile(quaternions.IDENTITY, (len(posed), 1))
-        turns[indices[0]] = turn
-        turns[indices[figure.joint_bodies]] = self.bones.hinge_rotations(joint_pos)
-        posed.foreach_set("rotation_quaternion", turns.astype(np.float32).ravel())
-        posed[int(indices[0])].location = location
-
-    def _armature(self) -> Any:
-        rig = self._rig.find()
-        if rig is None or not rig.users_collection or rig.mode == "EDIT":
-            self.remove()
-        elif not self._made or not all(handle.find() for handle in self._made):
-            self.remove()
-            self._copy(rig)
-        return self.find()
-
-    def _copy(self, rig: Any) -> None:
-        twin = self._copy_object(rig, "Learner bones")
-        twin.hide_viewport = True  # the skin still follows it
-        for bone in twin.pose.bones:
-            bone.rotation_mode = "QUATERNION"
-            for constraint in list(bone.constraints):
-                bone.constraints.remove(constraint)
-        aside = (0.0, -_BESIDE * self.bones.figure.leg_length, 0.0)
-        twin.matrix_basis = rig.matrix_basis @ Matrix.Translation(aside)
-        for child in rig.children:
-            if child.type == "MESH":
-                skin = self._copy_object(child, "Learner")
-                offset = child.matrix_parent_inverse.copy()
-                skin.parent, skin.show_name = twin, len(self._made) == 2
-                skin.parent_type, skin.parent_bone = child.parent_type, child.parent_bone
-                skin.matrix_parent_inverse = offset
-                for modifier in skin.modifiers:
-                    if modifier.type == "ARMATURE":
-                        modifier.object = twin
-
-    def _copy_object(self, original: Any, name: str) -> Any:
-        obj = original.copy()
-        self._made.append(scratch.mark(obj))
-        obj.name, obj.hide_select, obj.hide_render = name, True, True
-        obj.animation_data_clear()
-        self._rig.get().users_collection[0].objects.link(obj)
-        return obj

@@ -1,4 +1,4 @@
-"""Objects and scenes that a task needs for a while. They never reach a saved file.
+"""Objects, scenes and materials that a task needs for a while. They never reach a saved file.
 
 They may be swept away between any two steps, so their owners make them again when they are gone.
 """
@@ -28,4 +28,5 @@ def remove(handles: list[Handle]) -> None:
 
 
 def sweep() -> None:
-    remove([Handle(block) for block in (*bpy.data.objects, *bpy.data.scenes) if is_scratch(block)])
+    blocks = (*bpy.data.objects, *bpy.data.scenes, *bpy.data.materials)
+    remove([Handle(block) for block in blocks if is_scratch(block)])

@@ -40,6 +40,7 @@ class Task:
 
     def __init__(self, title: str, steps: Steps[Any], *, undoable: bool = True) -> None:
         self.title, self._undoable = title, undoable
+        self.section = ""
         self.status: Busy = Busy(title)
         self.running = True
         self.result: Any = None
@@ -58,8 +59,9 @@ class Task:
         self.running = False
         self._steps.close()
 
-    def advance(self) -> None:
-        deadline = time.perf_counter() + SLICE_SECONDS
+    def advance(self, deadline: float | None = None) -> None:
+        """At least one step, and more until `deadline`, a reading of `time.perf_counter`."""
+        deadline = deadline or time.perf_counter() + SLICE_SECONDS
         try:
             self.status = next(self._steps)
             while not isinstance(self.status, Waiting) and time.perf_counter() < deadline:
@@ -81,6 +83,7 @@ class Task:
 # The latest task of each section of the panel.
 latest: dict[str, Task] = {}
 _redrawn_at = 0.0
+_pumping = False
 
 
 def running(section: str) -> Task | None:
@@ -92,20 +95,28 @@ def start(section: str, title: str, steps: Steps[Any], *, undoable: bool = True)
     if other := running(section):
         raise GaitwrightError(f"{other.title} is still running. Wait for it, or stop it.")
     latest[section] = Task(title, steps, undoable=undoable)
-    if bpy.app.timers.is_registered(pump):
-        bpy.app.timers.unregister(pump)
-    bpy.app.timers.register(pump)
+    latest[section].section = section
+    if not _pumping:  # else the tick that is under way sees to it
+        if bpy.app.timers.is_registered(pump):
+            bpy.app.timers.unregister(pump)
+        bpy.app.timers.register(pump)
     return latest[section]
 
 
 def pump() -> float | None:
     """One tick of the timer. Returns the seconds until the next, or None if nothing runs."""
-    global _redrawn_at
+    global _redrawn_at, _pumping
     active = [task for task in latest.values() if task.running]
-    for task in active:
-        task.advance()
-    pauses = [getattr(task.status, "pause", 0.0) for task in active if task.running]
-    if len(pauses) < len(active) or time.monotonic() - _redrawn_at > REDRAW_SECONDS:
+    began, _pumping = time.perf_counter(), True
+    try:
+        # All share one slice, and each may use what those before it left over.
+        for turn, task in enumerate(active, 1):
+            if task.running:
+                task.advance(began + SLICE_SECONDS * turn / len(active))
+    finally:
+        _pumping = False
+    pauses = [getattr(task.status, "pause", 0.0) for task in latest.values() if task.running]
+    if not all(task.running for task in active) or time.monotonic() - _redrawn_at > REDRAW_SECONDS:
         _redrawn_at = time.monotonic()
         _redraw_sidebars()
     return min(pauses, default=None)

@@ -11,6 +11,7 @@ from ..sampling import own_action
 
 NO_ACTION = "The rig has no action yet. Retarget a style, a file or an action first."
 NO_RUN = "The rig has not learned a gait yet. Train it first."
+STILL_TRAINING = "Wait for the training to end, or stop it."
 
 
 def this_scene() -> Handle:

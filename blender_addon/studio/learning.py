@@ -1,29 +1,109 @@
-"""Training, and its runs."""
+"""Training, and its takes. A take is named by its run; None is the rig's chosen one."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from gaitwright.core import requests
-from gaitwright.core.errors import MotionError
+from gaitwright.core.errors import MotionError, RunError
 
-from .. import link, tasks, training
+from .. import lineup, link, snapshots, takes, tasks, training
+from ..character import character_of
 from ..handles import Handle
+from ..sampling import has_animation, sample_as_seen
 from ..tasks import Task
-from .base import NO_ACTION, require_run, this_scene
+from .base import NO_ACTION, STILL_TRAINING, require_run, this_scene
 
-__all__ = ["attach", "list_runs", "open_report", "stop_training", "train"]
+__all__ = [
+    "appraise_take",
+    "attach",
+    "choose_take",
+    "compare_takes",
+    "continue_take",
+    "list_runs",
+    "open_report",
+    "remove_take",
+    "restore_take",
+    "stop_training",
+    "train",
+]
 
 
-def train(rig: Any, minutes: float = 5.0, *, seed: int = 0) -> Task:
-    """Learns the rig's action, as it plays. Gives a `requests.Trained`."""
-    if (reference := training.reference_of(rig)) is None:
+def train(
+    rig: Any,
+    minutes: float = 5.0,
+    *,
+    seed: int = 0,
+    purpose: requests.Purpose = "robot",
+    stylishness: float = 0.0,
+    start_from: str | None = None,
+) -> Task:
+    """Learns the rig's animation, as it plays, into a new take. Gives a `requests.Trained`.
+
+    `stylishness` goes from -1, safer, to 1. It begins with what the take `start_from` has learned.
+    """
+    request = _request(rig, minutes, seed, purpose, stylishness, start_from)
+    if not has_animation(rig):
         raise MotionError(NO_ACTION)
-    steps = training.train(Handle(rig), this_scene(), Handle(reference), minutes, seed)
-    return tasks.start(training.SECTION, "Training", steps)
+    follows = _ended(rig, start_from).name if start_from else ""
+    reference = training.reference_of(rig)
+    layers = snapshots.capture(rig, training.learned_from(rig))
+    origin = takes.Origin(reference and Handle(reference), layers, purpose, stylishness, follows)
+    return training.train(rig, request, origin, sample_as_seen(Handle(rig), this_scene()))
 
 
-def stop_training() -> None:
-    """The task goes on until the best policy is saved."""
-    training.stop()
+def continue_take(
+    rig: Any,
+    run: str | None = None,
+    minutes: float = 5.0,
+    *,
+    seed: int = 0,
+    purpose: requests.Purpose = "robot",
+    stylishness: float = 0.0,
+) -> Task:
+    """As `train`, from where a take was and on its own clip, whatever the rig plays now."""
+    take = _ended(rig, run)
+    request = _request(rig, minutes, seed, purpose, stylishness, take.run)
+    choices: dict[str, Any] = {"purpose": purpose, "stylishness": stylishness, "follows": take.name}
+    return training.train(rig, request, replace(takes.origin_of(take), **choices), None)
+
+
+def stop_training(rig: Any = None) -> None:
+    """That of one rig, or all. The task goes on until the best policy is saved."""
+    for session in training.running():
+        if rig is None or session is training.session_of(rig):
+            training.stop(session)
+
+
+def choose_take(rig: Any, run: str) -> None:
+    """Makes it the one that is baked and driven."""
+    takes.choose(rig, _take(rig, run).run)
+
+
+def compare_takes(rig: Any, runs: Collection[str]) -> None:
+    """Shows these takes side by side in the viewport, and no others of the rig."""
+    wanted = {_ended(rig, run).run for run in runs}
+    if len(wanted) > lineup.MOST_SHOWN:
+        raise RunError(f"Up to {lineup.MOST_SHOWN} takes can be compared. Hide one first.")
+    for take in rig.gaitwright.takes:
+        take.shown = take.run in wanted
+    lineup.start()
+
+
+def appraise_take(rig: Any, run: str | None = None) -> Task:
+    """Gives a `requests.Appraisal`: what physics changed, why, and what would help."""
+    return takes.appraise(_ended(rig, run).run)
+
+
+def restore_take(rig: Any, run: str | None = None) -> Task:
+    """Puts back the keys and sliders that a take came from. What they replace stays in the file."""
+    steps = takes.restore(Handle(rig), this_scene(), _take(rig, run).run)
+    return tasks.start("restore", "Restore Take", steps)
+
+
+def remove_take(rig: Any, run: str | None = None) -> None:
+    """Its run stays among `list_runs`."""
+    takes.remove(rig, _ended(rig, run).run)
 
 
 def list_runs() -> Task:
@@ -33,8 +113,8 @@ def list_runs() -> Task:
 
 
 def attach(rig: Any, run: str) -> Task:
-    """Makes one of `list_runs` the rig's own, and watches it if it still trains."""
-    return tasks.start(training.SECTION, "Training", training.attach(Handle(rig), run))
+    """Makes one of `list_runs` the rig's chosen take, and watches it if it still trains."""
+    return training.attach(rig, run)
 
 
 def open_report(rig: Any) -> Task:
@@ -42,3 +122,32 @@ def open_report(rig: Any) -> Task:
     require_run(rig)
     steps = training.open_report(rig.gaitwright.run)
     return tasks.start("report", "Open Report", steps, undoable=False)
+
+
+def _request(
+    rig: Any,
+    minutes: float,
+    seed: int,
+    purpose: requests.Purpose,
+    stylishness: float,
+    start_from: str | None,
+) -> requests.Train:
+    character_of(rig)
+    training.require_idle(rig)
+    requests.check_intent(purpose, stylishness)
+    return requests.Train({}, [], minutes, seed, purpose, stylishness, start_from)
+
+
+def _take(rig: Any, run: str | None) -> Any:
+    takes.adopt(rig)
+    if run is None:
+        require_run(rig)
+    if (take := takes.find(rig, run or rig.gaitwright.run)) is None:
+        raise RunError(f"{rig.name} has no take of the run {run}. Give it one from Earlier Runs.")
+    return take
+
+
+def _ended(rig: Any, run: str | None) -> Any:
+    if (take := _take(rig, run)).training:
+        raise RunError(STILL_TRAINING)
+    return take

@@ -13,10 +13,10 @@ from bpy.props import (
 
 from gaitwright.core.errors import GaitwrightError
 
-from .. import studio, tasks, training
+from .. import tasks, training
 from ..character import active_rig
-from ..sampling import own_action
-from ..studio.base import NO_ACTION, NO_RUN
+from ..sampling import has_animation, own_action
+from ..studio.base import NO_ACTION, NO_RUN, STILL_TRAINING
 
 
 def chosen_source(context: Any) -> Any:
@@ -39,10 +39,12 @@ class Button(bpy.types.Operator):
             return "There is no rig yet. Add one first."
         if "action" in cls.needs and own_action(rig) is None:
             return NO_ACTION
-        if "run" in cls.needs and tasks.running(training.SECTION):
-            return "Wait for the training to end, or stop it."
-        if "run" in cls.needs and not rig.gaitwright.run:
-            return NO_RUN
+        if "animation" in cls.needs and not has_animation(rig):
+            return NO_ACTION
+        if "run" in cls.needs and rig.gaitwright.training:
+            return STILL_TRAINING
+        if {"run", "take"} & set(cls.needs) and not rig.gaitwright.run:
+            return STILL_TRAINING if training.session_of(rig) else NO_RUN
         if "skeleton" in cls.needs and kind == "STYLE":
             return "A style is made for the rig, and needs no bone map."
         if "source" in cls.needs and chosen_source(context) is None:
@@ -93,9 +95,10 @@ class Stop(Button):
     which: StringProperty(default=training.SECTION, options={"HIDDEN", "SKIP_SAVE"})
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        if self.which == training.SECTION:
-            studio.stop_training()
-        elif task := tasks.running(self.which):
+        task = tasks.running(self.which)
+        if session := next((each for each in training.running() if each.task is task), None):
+            training.stop(session)
+        elif task:
             task.abandon()
 
 

@@ -1,28 +1,39 @@
 """The Train panel."""
 # mypy: disable-error-code="valid-type"
 
-from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
+    EnumProperty,
     FloatProperty,
+    IntProperty,
     PointerProperty,
     StringProperty,
 )
 
 from gaitwright.core.home import runs_root
 
-from .. import studio, tasks, training
+from .. import studio, takes, tasks, training
 from ..character import active_rig
-from ..sampling import own_action
+from . import takes as takes_ui
 from .base import Button, Stop, Tab, main_button, paragraph
 
 LISTED_RUNS = 12
 
 
 class ObjectSettings:
+    takes: CollectionProperty(type=takes_ui.GaitwrightTake)
+    take_index: IntProperty(
+        name="Take",
+        description="The take that is baked and driven. Double-click to rename it",
+        default=-1,
+        update=lambda state, _: takes.mirror(state),
+        options=set(),
+    )
+    # Of the chosen take.
     run: StringProperty()
     training: BoolProperty()
     reference: PointerProperty(type=bpy.types.Action)
@@ -37,17 +48,44 @@ class SceneSettings:
         default=5.0,
         min=0.1,
         soft_max=60.0,
+        precision=1,
+        step=100,
+        options=set(),
+    )
+    purpose: EnumProperty(name="Purpose", items=takes_ui.PURPOSES, options=set())
+    stylishness: FloatProperty(
+        name="Safer \N{LEFT RIGHT ARROW} More Stylish",
+        description="To the left it practises harder shoves and fears a fall more. "
+        "To the right it keeps closer to your clip",
+        min=-1.0,
+        max=1.0,
+        precision=1,
+        options=set(),
+    )
+    seed: IntProperty(
+        name="Seed", description="Another number gives another attempt", min=0, options=set()
+    )
+    show_learner: BoolProperty(
+        name="Watch It Learn",
+        description="Show the learner beside a ghost of your clip",
+        default=True,
+        options=set(),
+    )
+    compare_on_timeline: BoolProperty(
+        name="Compare on the Timeline",
+        description="The takes that are shown follow the current frame, to be scrubbed",
+        options=set(),
     )
 
 
-class Train(Button):
-    """Teach the rig its action under real physics. It goes on if you close Blender"""
+class Train(takes_ui.Learning):
+    """Teach the rig its animation under real physics. It goes on if you close Blender"""
 
     bl_idname, bl_label = "gaitwright.train", "Train"
-    section, needs = training.SECTION, ("rig", "action")
+    needs = ("rig", "animation")
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        studio.train(rig, settings.minutes)
+        studio.train(rig, **self.choices(settings))
 
 
 class FindRuns(Button):
@@ -61,7 +99,7 @@ class FindRuns(Button):
 
 
 class Attach(Button):
-    """Give this run to the rig, to watch it or to bake it"""
+    """Give this run to the rig as a take, to watch it or to bake it"""
 
     bl_idname, bl_label = "gaitwright.attach", "Use Run"
     needs = ("rig",)
@@ -71,56 +109,71 @@ class Attach(Button):
         studio.attach(rig, self.run)
 
 
-class OpenReport(Button):
-    """Show how the training went, with pictures and charts, in your web browser"""
-
-    bl_idname, bl_label = "gaitwright.open_report", "Open Report"
-    section, needs = "report", ("rig", "run")
-
-    def act(self, context: Any, rig: Any, settings: Any) -> None:
-        studio.open_report(rig)
-
-
 class GAITWRIGHT_PT_train(Tab):
     bl_label = "Train"
 
     def draw(self, context: Any) -> None:
         layout, rig = self.layout, active_rig(context)
-        if (task := tasks.running(training.SECTION)) and training.watched:
-            self.draw_running(task, training.watched)
-            return
-        layout.prop(context.scene.gaitwright, "minutes")
-        main_button(layout, Train, "PLAY")
-        if rig and (reference := training.reference_of(rig)) != own_action(rig):
-            paragraph(layout, f"Learns {reference.name}, not its bake.", "INFO")
-        if rig and rig.gaitwright.verdict:
-            box = layout.box()
-            paragraph(box, rig.gaitwright.verdict)
-            main_button(box, OpenReport, "URL")
-            # The file may be from someone else, and opening a path can start a program.
-            folder = Path(rig.gaitwright.folder)
-            if folder.parent.parent == runs_root() and folder.is_dir():
-                show = box.operator("wm.path_open", text="Open Run Folder", icon="FILE_FOLDER")
-                show.filepath = str(folder)
-
-    def draw_running(self, task: tasks.Task, watched: training.Watched) -> None:
-        layout, progress = self.layout, watched.job.progress
-        bar = layout.row()
-        bar.scale_y = 1.4
-        if watched.stopping:
-            bar.progress(factor=task.status.fraction, text="Keeping the best so far")
-        elif progress and progress.seconds_left is not None:
-            minutes, seconds = divmod(round(progress.seconds_left), 60)
-            bar.progress(factor=progress.fraction, text=f"Up to {minutes}:{seconds:02} left")
-            paragraph(layout, progress.status[:1].upper() + progress.status[1:])
-            layout.label(text=f"Score {progress.score:.0%}")
+        own = rig and training.session_of(rig)
+        # As after appending a rig. Drawing may change nothing, so a timer catches up.
+        behind = rig and (takes.unlisted(rig) or training.unwatched(rig))
+        if behind and not bpy.app.timers.is_registered(training.resume):
+            bpy.app.timers.register(training.resume)
+        if own:
+            _draw_running(layout, own)
         else:
-            bar.progress(factor=0.0, text=task.status.text)
-        layout.operator(Stop.bl_idname, icon="SNAP_FACE")
+            _draw_idle(layout, rig, context.scene.gaitwright)
+        for other in training.running():
+            if other is not own and other.task:
+                obj, row = other.rig.find(), layout.row(align=True)
+                name = obj.name if obj else "A deleted rig"
+                row.progress(factor=other.task.status.fraction, text=f"{name}: {_time_left(other)}")
+                row.operator(Stop.bl_idname, text="", icon="X").which = other.task.section
+
+
+def _draw_idle(layout: Any, rig: Any, settings: Any) -> None:
+    row = layout.row()
+    row.scale_y = 1.4
+    row.operator(Train.bl_idname, icon="PLAY")
+    if rig and (last := training.latest(rig)) and last.task and last.task.error:
+        paragraph(layout.box(), last.task.error, "ERROR")
+    if rig and (reference := training.learned_from(rig)):
+        paragraph(layout, f"Learns {reference.name}, not its bake.", "INFO")
+    layout.prop(settings, "minutes")
+    layout.row().prop(settings, "purpose", expand=True)
+    layout.prop(settings, "stylishness", slider=True)
+
+
+def _draw_running(layout: Any, session: Any) -> None:
+    bar, progress = layout.row(), session.job and session.job.progress
+    bar.scale_y = 1.4
+    bar.progress(factor=session.task.status.fraction, text=_time_left(session))
+    if progress and progress.score is not None:
+        paragraph(layout, progress.status)
+        layout.label(text=f"Score {progress.score:.0%}")
+    layout.operator(Stop.bl_idname, icon="SNAP_FACE").which = session.task.section
+
+
+def _time_left(session: Any) -> str:
+    progress = session.job and session.job.progress
+    if session.stopping:
+        return "Keeping the best so far"
+    if progress and progress.seconds_left is not None:
+        return "Up to {}:{:02} left".format(*divmod(round(progress.seconds_left), 60))
+    return session.task.status.text
+
+
+class GAITWRIGHT_PT_training_options(Tab):
+    bl_label, bl_parent_id = "More", "GAITWRIGHT_PT_train"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Any) -> None:
+        self.layout.prop(context.scene.gaitwright, "show_learner")
+        self.layout.prop(context.scene.gaitwright, "seed")
 
 
 class GAITWRIGHT_PT_runs(Tab):
-    bl_label, bl_parent_id = "Earlier Runs", "GAITWRIGHT_PT_train"
+    bl_label, bl_parent_id = "Earlier Runs", "GAITWRIGHT_PT_training_options"
     bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Any) -> None:
@@ -135,11 +188,17 @@ class GAITWRIGHT_PT_runs(Tab):
             column.operator(Attach.bl_idname, text=label).run = run
 
 
+def unregister() -> None:
+    if bpy.app.timers.is_registered(training.resume):
+        bpy.app.timers.unregister(training.resume)
+
+
 CLASSES = (
     Train,
     FindRuns,
     Attach,
-    OpenReport,
     GAITWRIGHT_PT_train,
+    *takes_ui.CLASSES,
+    GAITWRIGHT_PT_training_options,
     GAITWRIGHT_PT_runs,
 )

@@ -3,6 +3,18 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from gaitwright.core.requests import Purpose
+
+CAVEATS: dict[Purpose, str] = {
+    "robot": "",
+    "screen": " It was trained and checked with mild randomisation only, so it is not for a robot.",
+}
+_PASSED: dict[Purpose, str] = {
+    "robot": "Finished: it {} and takes a shove.",
+    "screen": "Ready for the screen: it {} and takes a nudge.",
+}
+_DRAGGING = 0.5  # of the clip's lift
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -32,23 +44,53 @@ def passed(findings: Findings) -> bool:
     return all(finding.ok for finding in findings.values())
 
 
-def to_report(findings: Findings) -> dict[str, Any]:
-    misses = [finding for finding in findings.values() if not finding.ok]
-    walks = findings["first_walk"].ok
-    complaints = list(dict.fromkeys(finding.complaint for finding in misses))
+def complaints(findings: Findings) -> list[str]:
+    """What the misses look like, each once. A dragged foot shows most, and comes first."""
+    dragged = {
+        name: f"drags its {side} foot"
+        for side in ("left", "right")
+        if (lift := findings.get(name := f"liveliness.{side}_foot_lift"))
+        and not lift.ok
+        and lift.value is not None
+        and lift.value < _DRAGGING * (lift.reference or 0.0)
+    }
+    others = (each.complaint for name, each in findings.items() if not (each.ok or name in dragged))
+    return list(dict.fromkeys([*dragged.values(), *others]))
+
+
+def so_far(findings: Findings) -> str:
+    """A rehearsal in a few words, while the training goes on."""
+    does = "Walks" if findings["own_speed"].value else "Stays up"
+    if not findings["first_walk"].ok:
+        return f"Still {findings['first_walk'].complaint}"
+    if misses := complaints(findings):
+        return f"{does}, still {misses[0]}"
+    return f"{does} in style, still learning to take a shove"
+
+
+def to_report(findings: Findings, purpose: Purpose = "robot") -> dict[str, Any]:
+    """`ready` is for the purpose. Only the check for a robot can say `finished`."""
+    misses, walks = complaints(findings), findings["first_walk"].ok
     if not misses:
         does = "walks in style, follows commands" if "obedience.turn" in findings else "stands"
-        verdict = f"Finished: it {does} and takes a shove."
+        verdict = _PASSED[purpose].format(does)
     elif not walks:
         verdict = f"Not there yet: it {findings['first_walk'].complaint}. Train it for longer."
     else:
-        more = f" (and {len(complaints) - 3} more)" if len(complaints) > 3 else ""
-        verdict = f"It walks, but it {'; '.join(complaints[:3])}{more}."
+        more = f" (and {len(misses) - 3} more)" if len(misses) > 3 else ""
+        verdict = f"It walks, but it {'; '.join(misses[:3])}{more}."
     figures = {
         name: {key: value for key, value in asdict(finding).items() if key != "complaint"}
         for name, finding in findings.items()
     }
-    return {"finished": not misses, "first_walk": walks, "verdict": verdict, "figures": figures}
+    return {
+        "finished": not misses and purpose == "robot",
+        "ready": not misses,
+        "purpose": purpose,
+        "first_walk": walks,
+        "verdict": verdict + CAVEATS[purpose],
+        "figures": figures,
+    }
 
 
 def report_lines(report: dict[str, Any]) -> list[str]:

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS
+from gaitwright.core.requests import Purpose
 from gaitwright.core.rig import Rig
 from gaitwright.evaluate.findings import Finding, Findings, at_least, at_most
 from gaitwright.evaluate.stage import Stage, Take
@@ -23,6 +24,17 @@ MOST_SPEED_ERROR = 0.08  # m/s
 ON_PACE = 0.15  # m/s
 _SURVIVAL, _CALM_SURVIVAL = 95, 99  # per cent
 SEED = 2**31  # training seeds stay below this
+EXAMS: dict[Purpose, Conditions] = {
+    "robot": Conditions(),
+    "screen": Conditions(
+        friction=(0.7, 1.1),
+        extra_mass=(-0.02, 0.02),
+        gain=(0.95, 1.05),
+        lag=(0.0, 0.005),
+        push_speed=0.25,
+        push_spin=0.1,
+    ),
+}
 
 
 def randomised_findings(
@@ -31,6 +43,7 @@ def randomised_findings(
     episodes: int,
     trial_seed: int | None = None,
     meanwhile: Callable[[bool], None] | None = None,
+    purpose: Purpose = "robot",
 ) -> Findings:
     """The same episodes run twice: with their pushes, and without.
 
@@ -38,7 +51,7 @@ def randomised_findings(
     called every frame with whether too many have fallen already, and cancels by raising.
     """
     scale = rig_figure(rig).scale
-    conditions = Conditions()
+    conditions = EXAMS[purpose]
     random = torch.Generator().manual_seed(SEED if trial_seed is None else trial_seed)
     frames, hold = EPISODE_SECONDS * FPS, round(conditions.command_seconds * FPS)
     physics = conditions.draw_physics(episodes, random)

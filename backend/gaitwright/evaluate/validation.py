@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gaitwright.core.motion import Motion
+from gaitwright.core.requests import Purpose
 from gaitwright.core.rig import Rig
 from gaitwright.evaluate.findings import to_report
 from gaitwright.evaluate.nominal import nominal_findings
@@ -19,7 +20,8 @@ def validate(
     references: list[Motion],
     episodes: int = EPISODES,
     meanwhile: Callable[[bool], None] | None = None,
+    purpose: Purpose = "robot",
 ) -> dict[str, Any]:
-    findings = randomised_findings(rig, controller, episodes, meanwhile=meanwhile)
+    findings = randomised_findings(rig, controller, episodes, meanwhile=meanwhile, purpose=purpose)
     findings |= nominal_findings(rig, controller, references)
-    return {**to_report(findings), "episodes": episodes}
+    return {**to_report(findings, purpose), "episodes": episodes}

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gaitwright.core.motion import Motion
+from gaitwright.core.requests import Purpose
 from gaitwright.core.rig import Rig
 from gaitwright.evaluate.findings import Findings, passed
 from gaitwright.evaluate.nominal import nominal_findings
@@ -31,8 +32,9 @@ class Examiner:
         controller: Controller,
         motions: list[Motion],
         record: Callable[[str, Findings], None],
+        purpose: Purpose,
     ) -> None:
-        self._record = record
+        self._record, self._purpose = record, purpose
         self._rig, self._controller, self._motions = rig, controller, motions
         self._trials = 0
         self._not_before = 0.0
@@ -43,12 +45,12 @@ class Examiner:
         return findings
 
     def examine(self, deadline: float, meanwhile: Callable[[], None]) -> dict[str, Any] | None:
-        """The report of a finished gait, or None. `deadline` is a reading of `time.monotonic`."""
+        """The report of a gait that is ready, or None. `deadline` is from `time.monotonic`."""
         began = time.monotonic()
         if began < self._not_before:
             return None
         self._trials += 1
-        rig, controller = self._rig, self._controller
+        rig, controller, purpose = self._rig, self._controller, self._purpose
 
         def watch(hopeless: bool) -> None:
             meanwhile()
@@ -56,13 +58,13 @@ class Examiner:
                 raise _Failed
 
         with contextlib.suppress(_Failed):
-            trial = randomised_findings(rig, controller, EPISODES, self._trials, watch)
+            trial = randomised_findings(rig, controller, EPISODES, self._trials, watch, purpose)
             self._record("trial", trial)
             spent = time.monotonic() - began
             in_time = time.monotonic() + _VALIDATION_IN_TRIALS * spent < deadline
             if in_time and passed(trial):
-                report = validate(rig, controller, self._motions, meanwhile=watch)
-                if report["finished"]:
+                report = validate(rig, controller, self._motions, meanwhile=watch, purpose=purpose)
+                if report["ready"]:
                     return report
         self._not_before = time.monotonic() + _PAUSE * (time.monotonic() - began)
         return None

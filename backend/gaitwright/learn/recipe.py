@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from gaitwright.core.requests import Purpose
 from gaitwright.task.controller import Design
 from gaitwright.task.networks import Widths
 from gaitwright.task.schedule import Schedule
@@ -67,6 +68,7 @@ class Recipe:
     resume_at: int = 4_500_000  # the samples at which schedules go on from a base or a run
     coach: bool = True  # adjust the guide until the walk is as lively as the clip
     stop_when_finished: bool = True
+    purpose: Purpose = "robot"  # chooses the check that ends it; see `intent`
     controller: Design = field(default_factory=Design)
     task: TaskSettings = field(default_factory=TaskSettings)
     ppo: PpoSettings = field(default_factory=PpoSettings)

@@ -11,7 +11,8 @@ from typing import Any
 
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
-from gaitwright.evaluate.findings import passed, to_report
+from gaitwright.evaluate.appraisal import followed_stride
+from gaitwright.evaluate.findings import CAVEATS, passed, so_far, to_report
 from gaitwright.evaluate.nominal import nominal_findings
 from gaitwright.evaluate.validation import validate
 from gaitwright.learn.coach import Coach
@@ -50,6 +51,7 @@ class Progress:
     score: float  # 0..1
     status: str  # in plain words
     controller: Controller  # as it is now; it goes on learning
+    stride: Motion  # of the clip, that it follows
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Outcome:
     samples_per_second: float
     finished: bool  # as `evaluate` would say
     notes: list[str]  # troubles on the way
+    ready: bool  # it passed the whole check of its purpose
 
 
 class _Stopped(Exception):
@@ -89,11 +92,14 @@ class Training:
         self._run = Run.create(folder, rig, motions, {"seed": seed, "recipe": asdict(self._recipe)})
         self._coach = Coach(material.walks[0], rig, controller.guide, coaching)
         self._watch, self._journal = Watch(self._learner), Journal(self._run)
-        self._examiner = Examiner(rig, controller, motions, self._journal.record_check)
+        self._examiner = Examiner(
+            rig, controller, motions, self._journal.record_check, recipe.purpose
+        )
         self._on_progress, self._should_stop = on_progress, should_stop
         self._started, self._end = started, started + 60 * recipe.minutes
         self._recent: deque[Lesson] = deque(maxlen=_RECENT)
-        self._progress = Progress(0, 0, 0, 0, 0, "", controller)
+        self._progress = Progress(0, 0, 0, 0, 0, "", controller, followed_stride(material))
+        self._rehearsed = ""  # how the last rehearsal went
         self._learning_seconds = self._best_score = self._checkpoint_due = 0.0
         self._rehearsal_due = _REHEARSAL_SAMPLES // 2
 
@@ -106,25 +112,28 @@ class Training:
                 stopped = True
             finally:
                 self._checkpoint(keep=report is not None)
-        finished, controller, notes = report is not None, run.controller(), self._watch.notes
+        ready, controller, notes = report is not None, run.controller(), self._watch.notes
+        purpose = self._recipe.purpose
         if stopped:
             findings = nominal_findings(run.rig, controller, run.motions, brief=True)
-            report = to_report(findings) | {"finished": False, "verdict": _STOPPED, "episodes": 0}
+            report = _withheld(to_report(findings, purpose), _STOPPED) | {"episodes": 0}
         elif report is None:
-            report = validate(run.rig, controller, run.motions, _CLOSING_EPISODES)
-            if report["finished"]:
-                report |= {"finished": False, "verdict": _UNCONFIRMED}
+            report = validate(run.rig, controller, run.motions, _CLOSING_EPISODES, purpose=purpose)
+            if report["ready"]:
+                report = _withheld(report, _UNCONFIRMED)
         if not stopped:
             run.write_json(REPORT, report)
         page = report_page(run.rig, controller, run.motions, report, self._journal.history, notes)
         run.write(PAGE_FILE, page.encode())
         seconds, last = time.monotonic() - self._started, self._progress
-        verdict = " ".join([report["verdict"], *([] if finished else notes)])
+        verdict = " ".join([report["verdict"], *([] if ready else notes)])
         rate = last.samples_per_second
-        return Outcome(verdict, stopped, seconds, last.samples, rate, finished, notes)
+        return Outcome(
+            verdict, stopped, seconds, last.samples, rate, report["finished"], notes, ready
+        )
 
     def _learn(self) -> dict[str, Any] | None:
-        """The report of a finished gait, or None if the time ran out."""
+        """The report of a gait that is ready, or None if the time ran out."""
         began = time.monotonic()
         deadline = self._end - min(_CLOSING_SECONDS, (self._end - self._started) / 8)
         while True:
@@ -156,13 +165,14 @@ class Training:
         row = {"seconds": seconds, "samples": samples, "score": self._progress.score}
         self._journal.record(asdict(lesson) | row)
         self._watch.consider(lesson)
-        self._tell(_status(falls))
+        self._tell(self._rehearsed or _status(falls))
 
     def _rehearse(self) -> dict[str, Any] | None:
         recipe = self._recipe
         if not (recipe.coach or recipe.stop_when_finished):
             return None
         rehearsal = self._examiner.rehearse()
+        self._rehearsed = so_far(rehearsal)
         if recipe.stop_when_finished and passed(rehearsal):
             self._checkpoint()
             if report := self._examiner.examine(self._end, self._meanwhile):
@@ -202,6 +212,12 @@ class Training:
 
     def _mean(self, name: str) -> float:
         return fmean(getattr(lesson, name) for lesson in self._recent)
+
+
+def _withheld(report: dict[str, Any], verdict: str) -> dict[str, Any]:
+    """The figures of a check that was too short to pass on."""
+    verdict += CAVEATS[report["purpose"]]
+    return report | {"finished": False, "ready": False, "verdict": verdict}
 
 
 def _status(falls_per_second: float) -> str:

@@ -1,32 +1,42 @@
-"""Training, and looking at runs."""
+"""Training, and looking at runs. Each handler that needs torch loads it, as only they should."""
 
+from __future__ import annotations
+
+import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaitwright import api
 from gaitwright.core import messages, requests
-from gaitwright.core.motion import FPS
+from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.rig import Rig
 from gaitwright.service import runs
 from gaitwright.service.handlers.base import checked, handle, rig_of
 from gaitwright.service.worker import Work
 
 if TYPE_CHECKING:
+    from gaitwright.evaluate.live import LiveCharacter
     from gaitwright.learn.trainer import Progress
 
+_PREVIEW_SECONDS = (1.0, 4.0)  # the least and the most at a time
+_STRIDE_FILE = "stride.npz"
 
-PREVIEW_FRAMES = FPS
 
+class _Broadcast:
+    """A training's news, and its learner for whoever watches."""
 
-@handle.register
-def _train(request: requests.Train, work: Work) -> requests.Trained:
-    rig, folder = rig_of(request.rig), work.runs / work.job
-    motions = [checked(motion, rig) for motion in request.motions]
-    work.step("Getting ready", 0.0)
-    from gaitwright.evaluate.live import LiveCharacter  # loads torch, as only trainings should
+    def __init__(self, work: Work, rig: Rig, folder: Path) -> None:
+        self._work, self._rig, self._stride = work, rig, folder / _STRIDE_FILE
+        self._character: LiveCharacter | None = None
+        self._told_at: float | None = None
 
-    character: LiveCharacter | None = None
+    def __call__(self, progress: Progress) -> None:
+        from gaitwright.evaluate.live import LiveCharacter
 
-    def report(progress: "Progress") -> None:
-        nonlocal character
+        work, now = self._work, time.monotonic()
+        if self._told_at is None:
+            progress.stride.save(self._stride)
+        between, self._told_at = now - (self._told_at or now), now
         work.tell(
             messages.Progress(
                 work.job,
@@ -39,25 +49,70 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
         )
         if work.watched.is_set():
             work.watched.clear()
-            character = character or LiveCharacter(rig, progress.controller)
-            frames = character.advance(progress.controller.own_command, PREVIEW_FRAMES)
+            self._character = self._character or LiveCharacter(self._rig, progress.controller)
+            # On a slow machine the news is rare, and the frames must last until the next.
+            seconds = min(max(1.25 * between, _PREVIEW_SECONDS[0]), _PREVIEW_SECONDS[1])
+            frames = self._character.advance(progress.controller.own_command, round(seconds * FPS))
             work.tell(messages.Frames(work.job, frames))
 
+
+@handle.register
+def _train(request: requests.Train, work: Work) -> requests.Trained:
+    rig, folder = rig_of(request.rig), work.runs / work.job
+    earlier = runs.find_run(work.runs, request.start_from) if request.start_from else None
+    motions = [checked(motion, rig) for motion in request.motions]
+    work.step("Getting ready", 0.0)
+    from gaitwright.learn.intent import intended
+    from gaitwright.learn.recipe import Recipe
+    from gaitwright.task.run import Run
+
+    if earlier and not motions:
+        motions = [checked(motion, rig) for motion in Run.open(earlier).motions]
     outcome = api.train(
         motions,
         rig,
         folder,
         minutes=request.minutes,
         seed=request.seed,
+        recipe=intended(Recipe(), request.purpose, request.stylishness),
+        start_from=earlier,
         started=work.started,
-        on_progress=report,
+        on_progress=_Broadcast(work, rig, folder),
         should_stop=work.cancelled.is_set,
     )
     trained = requests.Trained(
-        outcome.verdict, outcome.interrupted, outcome.seconds, outcome.samples, str(folder)
+        outcome.verdict,
+        outcome.interrupted,
+        outcome.seconds,
+        outcome.samples,
+        str(folder),
+        outcome.ready,
+        request.purpose,
+        request.stylishness,
     )
     runs.store_outcome(folder, trained)
     return trained
+
+
+@handle.register
+def _appraise(request: requests.Appraise, work: Work) -> requests.Appraisal:
+    from gaitwright.evaluate.appraisal import appraise
+    from gaitwright.task.run import Run
+
+    run = Run.open(runs.find_run(work.runs, request.run))
+    return appraise(run.rig, run.controller(), run.motions)
+
+
+@handle.register
+def _fetch_stride(request: requests.FetchStride, work: Work) -> Motion:
+    return Motion.load(runs.find_run(work.runs, request.run) / _STRIDE_FILE)
+
+
+@handle.register
+def _fetch_clip(request: requests.FetchClip, work: Work) -> Motion:
+    from gaitwright.task.run import Run
+
+    return Run.open(runs.find_run(work.runs, request.run)).motions[0]
 
 
 @handle.register

@@ -1,0 +1,107 @@
+"""Passing copies of a rig that walk on the spot beside it. They share its meshes."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from gaitwright.core import quaternions
+from gaitwright.core.motion import Motion
+
+from . import scratch
+from .bones import Bones
+from .character import bone_indices
+from .handles import Handle
+
+VIEW_RATE = 40  # times a second, which leaves the timer room to keep 30
+_APART = 1.7  # leg lengths
+_GHOST_COLOUR = (0.55, 0.8, 1.0, 0.35)
+
+
+class Puppet:
+    """It makes its objects again whenever they have been swept away."""
+
+    def __init__(self, rig: Handle, bones: Bones, name: str, *, ghost: bool = False) -> None:
+        self.name = name
+        self._rig, self._bones, self._ghost = rig, bones, ghost
+        self._made: list[Handle] = []
+
+    def find(self) -> Any:
+        """The armature object, while there is one."""
+        return self._made[0].find() if self._made else None
+
+    def pose(self, pose: Motion, place: int) -> None:
+        """As the first frame, so many places to the rig's left."""
+        if bpy.app.is_job_running("RENDER") or (obj := self._armature()) is None:
+            return
+        bones, posed = self._bones, obj.pose.bones
+        indices = np.array(bone_indices(obj, bones))
+        if -1 in indices:  # a bone was renamed
+            return
+        location, turn = bones.root_channels(pose.root_pos[0], pose.root_quat[0])
+        turns = np.tile(quaternions.IDENTITY, (len(posed), 1))
+        turns[indices[0]] = turn
+        turns[indices[bones.figure.joint_bodies]] = bones.hinge_rotations(pose.joint_pos[0])
+        posed.foreach_set("rotation_quaternion", turns.astype(np.float32).ravel())
+        posed[int(indices[0])].location = location
+        aside = Matrix.Translation((0.0, place * _APART * bones.figure.leg_length, 0.0))
+        obj.matrix_basis = self._rig.get().matrix_basis @ aside
+
+    def remove(self) -> None:
+        scratch.remove(self._made)
+
+    def _armature(self) -> Any:
+        rig = self._rig.find()
+        if rig is None or not rig.users_collection or rig.mode == "EDIT":
+            self.remove()
+        elif not self._made or not all(handle.find() for handle in self._made):
+            self.remove()
+            self._copy(rig)
+        return self.find()
+
+    def _copy(self, rig: Any) -> None:
+        meshes = [child for child in rig.children if child.type == "MESH"]
+        twin = self._copy_object(rig, f"{self.name} bones" if meshes else self.name)
+        twin.hide_viewport, twin.show_name = bool(meshes), True  # a skin still follows it
+        twin.constraints.clear()
+        for bone in twin.pose.bones:
+            bone.rotation_mode = "QUATERNION"
+            for constraint in list(bone.constraints):
+                bone.constraints.remove(constraint)
+        mist = self._mist() if self._ghost else None
+        for child in meshes:
+            skin = self._copy_object(child, self.name)
+            offset = child.matrix_parent_inverse.copy()
+            skin.parent, skin.show_name = twin, child == meshes[0]
+            skin.parent_type, skin.parent_bone = child.parent_type, child.parent_bone
+            skin.matrix_parent_inverse = offset
+            for modifier in skin.modifiers:
+                if modifier.type == "ARMATURE":
+                    modifier.object = twin
+            if mist:
+                skin.color = _GHOST_COLOUR
+                skin.display_type = "TEXTURED" if skin.material_slots else "WIRE"
+                for slot in skin.material_slots:
+                    slot.link = "OBJECT"  # or the rig's own mesh would change
+                    slot.material = mist
+
+    def _copy_object(self, original: Any, name: str) -> Any:
+        obj = original.copy()
+        self._made.append(scratch.mark(obj))
+        obj.name, obj.hide_select, obj.hide_render = name, True, True
+        obj.animation_data_clear()
+        self._rig.get().users_collection[0].objects.link(obj)
+        return obj
+
+    def _mist(self) -> Any:
+        material = bpy.data.materials.new(".Gaitwright ghost")
+        self._made.append(scratch.mark(material))
+        material.diffuse_color, material.use_backface_culling = _GHOST_COLOUR, True
+        if bpy.app.version < (5, 0):
+            material.use_nodes = True
+        for node in material.node_tree.nodes:
+            if node.type == "BSDF_PRINCIPLED":
+                node.inputs["Base Color"].default_value = _GHOST_COLOUR
+                node.inputs["Alpha"].default_value = _GHOST_COLOUR[3]
+        return material
