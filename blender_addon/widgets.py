@@ -11,7 +11,8 @@ from . import control_layout as layout
 from .bones import Bones
 from .control_layout import Control
 
-_COLOURS = {"L": "THEME04", "R": "THEME01"}  # blue and red; the middle is yellow
+_COLOURS = {"L": (0.2, 0.55, 1.0), "R": (1.0, 0.25, 0.25), "": (1.0, 0.8, 0.1)}  # by side
+_SELECTED, _ACTIVE = (0.6, 0.95, 1.0), (1.0, 1.0, 1.0)
 _TURN = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), np.zeros_like(_TURN)])
 _LOOPS = {
@@ -40,8 +41,14 @@ def dress(bone: Any, control: Control, bones: Bones) -> None:
     }[control.kind]
     bone.custom_shape, bone.use_custom_shape_bone_size = _shape(shape), False
     bone.custom_shape_scale_xyz, bone.custom_shape_translation = size, (0.0, 0.0, height)
+    if control.kind == "foot":
+        # Drawn on the sole, which rolls about its heel or toe.
+        bone.custom_shape_transform = bone.id_data.pose.bones[f"{control.name} toe"]
+        bone.custom_shape_translation.y = -layout.sole_reach(figure)
     bone.custom_shape_wire_width = 2.5
-    bone.bone.color.palette = _COLOURS.get(control.name.partition(".")[2], "THEME09")
+    bone.bone.color.palette, colour = "CUSTOM", bone.bone.color.custom
+    colour.normal = _COLOURS[control.name.partition(".")[2]]
+    colour.select, colour.active = _SELECTED, _ACTIVE
 
 
 def _shape(kind: str) -> Any:

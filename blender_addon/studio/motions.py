@@ -144,7 +144,7 @@ def new_cycle(rig: Any, frames: int = 24) -> Task:
         raise MotionError(f"A cycle cannot last {frames} frames. Choose 2 or more.")
     controls.add_controls(rig)
     steps = control_keys.new_cycle(Handle(rig), this_scene(), frames)
-    return tasks.start("controls", "New Cycle", steps)
+    return tasks.start("controls", "New Cycle", steps, undoable=False)
 
 
 def take_over(rig: Any, step: int = 2) -> Task:

@@ -103,7 +103,7 @@ class GaitwrightKnobs(bpy.types.PropertyGroup):
             description="How much of this clip is in the mix, against the others",
             size=MOST_CLIPS,
             min=0,
-            max=1,
+            soft_max=1,
             default=[1.0] * MOST_CLIPS,
             options={"SKIP_SAVE"},
             get=_weights,
@@ -236,6 +236,8 @@ def _draw_mix(layout: Any, knobs: Any, clips: Any) -> None:
             row, share = column.row(align=True), weights[index] / (sum(weights) or 1)
             row.prop(knobs, "weights", index=index, text=f"{share:.0%} {clip.name}", slider=True)
             row.operator(RemoveFromMix.bl_idname, text="", icon="X").index = index
+    else:
+        paragraph(layout, "Blend other walks into this one.")
     layout.menu("GAITWRIGHT_MT_mix", icon="ADD")
 
 

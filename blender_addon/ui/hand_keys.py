@@ -90,14 +90,14 @@ class GAITWRIGHT_PT_hand_keys(Tab):
         if not controls.in_force(rig):
             paragraph(layout, "This action does not use the controls. Take it over first.", "INFO")
             return
-        grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
+        column = layout.column(align=True)
         limbs = {
             each.subtarget.removesuffix(" goal").removeprefix(PREFIX).title(): each
             for each in controls.constraints_of(rig)
             if each.type == "IK"
         }
         for name in sorted(limbs, key=lambda name: ("." not in name, name)):
-            grid.prop(limbs[name], "influence", text=f"{name} IK")
+            column.prop(limbs[name], "influence", text=f"{name} IK")
 
 
 def register() -> None:
