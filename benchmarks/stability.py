@@ -1,7 +1,7 @@
 """What the stability preview costs in Blender: a frame's reading, a survey, and Fix Balance.
 
 Run it with the backend's Python, and name bundled rigs or rig folders. It builds the zip and runs
-itself again in Blender's. Times are those of the main thread; drawing needs a window and is left out.
+itself again in Blender's. Times are the main thread's, without drawing, which needs a window.
 """
 
 import argparse
@@ -31,7 +31,7 @@ def outside(rigs: list[str]) -> None:
         for index, rig in enumerate(map(Rig.load, rigs)):
             rig.save(folder := Path(name, f"rig{index:02}"))
             looks = requests.Looks(rig_figure(rig), rig_meshes(rig))
-            (folder / "looks").write_bytes(wire.encode(looks))
+            (folder / "looks.msgpack").write_bytes(wire.encode(looks))
             style_motion("walk", rig).save(folder / "walk.npz")
         subprocess.run([sys.executable, ROOT / "build_addon.py", "-o", name], check=True)
         blender = os.environ.get("GAITWRIGHT_BLENDER_PYTHON", BLENDER)
@@ -61,7 +61,7 @@ def _measure(scene: Any, folder: Path) -> None:
     from gaitwright.core.rig import Rig
 
     studio, tasks, handle = _part("studio"), _part("tasks"), _part("handles").Handle
-    looks = wire.decode((folder / "looks").read_bytes(), requests.Looks)
+    looks = wire.decode((folder / "looks.msgpack").read_bytes(), requests.Looks)
     rig = _part("character").build_rig(Rig.load(folder), looks)
     walk = Motion.load(folder / "walk.npz")
     keys = _part("keying").key_motion(handle(rig), handle(scene), walk, "walk", whole_frames=False)

@@ -1,4 +1,4 @@
-"""The strip along the foot of the timeline: one lane each for balance, joint limits and clipping."""
+"""The strip along the foot of the timeline: a lane each for balance, joint limits and clipping."""
 
 from typing import Any
 

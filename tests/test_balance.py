@@ -200,11 +200,13 @@ def test_bundled_styles_are_unmarked(mascot, style):
 
 def test_a_walk_too_fast_too_slow_or_leaning_loses_balance(mascot):
     walk = style_motion("swagger", mascot).lasting(3)
-    nodding = replace(
-        rig_figure(mascot), mass_centres=rig_figure(mascot).mass_centres + [0.2, 0, 0]
+    front_heavy = replace(
+        rig_figure(mascot), mass_centres=rig_figure(mascot).mass_centres + 0.2 * np.eye(3)[0]
     )
-    poses = *nodding.play(walk), walk.joint_pos
-    leaning = at_once(survey(nodding, None, np.zeros((len(nodding.masses), 3, 3)), poses, FPS))
+    poses = *front_heavy.play(walk), walk.joint_pos
+    leaning = at_once(
+        survey(front_heavy, None, np.zeros((len(front_heavy.masses), 3, 3)), poses, FPS)
+    )
     for found in (surveyed(mascot, walk, 2 * FPS), surveyed(mascot, walk, FPS / 8), leaning):
         assert found.marks[:, 0].mean() > 0.25
     assert not leaning.slight.any()

@@ -26,7 +26,9 @@ WORN = {
     "right_thigh": '<geom type="box" size=".05" fromto="0 0 -.1 .03 0 -.2" contype="2"/>',
 }
 SECTIONS = """
-<default><default class="plate"><geom type="box" size=".1 .03 .02" euler="1 0 0"/></default></default>
+<default>
+  <default class="plate"><geom type="box" size=".1 .03 .02" euler="1 0 0"/></default>
+</default>
 <compiler meshdir="meshes" eulerseq="zYx"/>
 <asset>
   <mesh file="pod.stl" scale="1 -1.2 1" refquat="1 .3 0 0" refpos="0 .01 0"/>

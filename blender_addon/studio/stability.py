@@ -26,5 +26,5 @@ def check_stability(rig: Any) -> Task:
 
 
 def fix_balance(rig: Any, margin: float | None = None) -> float:
-    """Make the pose stand, `margin` metres inside its support. Gives the largest turn, in radians."""
+    """Make the pose stand, `margin` metres inside its support. Gives the largest turn (rad)."""
     return steadying.fix_balance(rig, margin)

@@ -188,7 +188,7 @@ def fix_balance_keys_under_auto_keying():
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     ops.fix_balance()
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = False
-    assert tuple(action().frame_range)[0] == 7
+    assert action().frame_range[0] == 7
     posed("pelvis").location.x += 1
     heads(rig(), [8, 7])
     assert now().balance.holds

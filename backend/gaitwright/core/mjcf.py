@@ -1,4 +1,4 @@
-"""The shells and inertias of a rig's model.xml, read without MuJoCo, which Blender does not have."""
+"""The shells and inertias of a rig's model.xml, read without MuJoCo, which Blender lacks."""
 
 from __future__ import annotations
 
