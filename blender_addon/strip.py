@@ -21,7 +21,8 @@ LOOKS = {
     "clipping": ("Clipping", (0.75, 0.45, 1.0)),
 }
 _FINE, _SLIGHT = (0.2, 0.42, 0.27), (0.85, 0.6, 0.45)
-_LANE, _BOTTOM, _MARKERS = 9, 15, 28  # pixels; the scroll bar and the markers are below it
+_THIN, _LANE = 3, 10  # pixels
+_SCROLL_BAR, _MARKERS, _RULER = 12, 28, 23
 _EDITORS = ("SpaceDopeSheetEditor", "SpaceGraphEditor", "SpaceNLA")
 
 _handlers: dict[Any, Any] = {}
@@ -53,7 +54,10 @@ def _draw() -> None:
         return
     scale = context.preferences.system.ui_scale
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-    bottom = _BOTTOM + _MARKERS * bool(scene.timeline_markers and space.show_markers)
+    room = region.height / scale - _RULER - _SCROLL_BAR
+    markers = scene.timeline_markers and space.show_markers and room > _MARKERS + 3 * _THIN
+    bottom = _SCROLL_BAR + _MARKERS * bool(markers)
+    height = min(max((region.height / scale - _RULER - bottom) // 3, _THIN), _LANE)
     alpha = 0.45 if watched.stale else 0.95
 
     def pixels(stretches: Array) -> Array:
@@ -64,14 +68,16 @@ def _draw() -> None:
 
     whole = pixels(survey.frames[None, [0, -1]])
     lanes = [lane for lane in LOOKS if lane != "clipping" or not survey.trouble]
-    blf.size(0, _LANE * scale)
+    blf.size(0, (height - 1) * scale)
     for row, lane in enumerate(reversed(lanes)):
-        (name, colour), low = LOOKS[lane], (bottom + row * _LANE) * scale
-        high = low + (_LANE - 1) * scale
+        (name, colour), low = LOOKS[lane], (bottom + row * height) * scale
+        high = low + (height - 1) * scale
         _bars(whole, low, high, (*_FINE, alpha))
         _bars(pixels(survey.marked[lane]), low, high, (*colour, alpha))
         if lane == "balance":
             _bars(pixels(survey.slight), low, high, (*_SLIGHT, alpha))
+        if height < _LANE - 2:
+            continue  # too thin for its name
         start = max(whole[0, 0] - 42 * scale, 0.0)
         _bars(np.array([[start, start + 42 * scale]]), low, high + scale, (0.1, 0.1, 0.1, 0.8))
         blf.color(0, *colour, 1.0)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -77,7 +77,7 @@ class Watch:
     survey: Survey | None = None  # none for a rig that does not move
     error: str = ""
     edits: int = 0
-    state: tuple = field(default_factory=tuple)  # that the survey or the error is of
+    state: tuple = ()  # that the survey or the error is of
     stale: bool = True
 
 
@@ -100,10 +100,9 @@ def solids_of(character: Character) -> Sliced[Solids]:
 def watch(obj: Any, scene: Any) -> Watch:
     """The latest survey, at once. If it is stale, a new one follows."""
     key = obj.session_uid, scene.session_uid
-    if key not in _watches:
-        _watches[key] = Watch(Handle(obj), Handle(scene))
-    found = _watches[key]
+    found = _watches.get(key) or Watch(Handle(obj), Handle(scene))
     found.stale = found.state != _state(found, obj, scene)
+    _watches[key] = found
     if found.stale and not bpy.app.timers.is_registered(refresh):
         bpy.app.timers.register(refresh, first_interval=_QUIET)
     return found
@@ -237,8 +236,9 @@ def redraw() -> None:
 @bpy.app.handlers.persistent
 def _note_edits(scene: Any, depsgraph: Any) -> None:
     global _edited_at
-    if not _watches or is_scratch(scene) or not depsgraph.id_type_updated("OBJECT"):
+    if not _watches or is_scratch(scene):
         return
+    _note_keys(scene, depsgraph)
     changed = {
         update.id.original.session_uid
         for update in depsgraph.updates
@@ -250,9 +250,17 @@ def _note_edits(scene: Any, depsgraph: Any) -> None:
 
 
 @bpy.app.handlers.persistent
+def _note_keys(scene: Any, depsgraph: Any) -> None:
+    """A new key updates only its action, and a script's may first show at a change of frame."""
+    if not is_scratch(scene) and depsgraph.id_type_updated("ACTION"):
+        _doubt_all()
+
+
+@bpy.app.handlers.persistent
 def _doubt_all(*_: Any) -> None:
+    global _edited_at
     for each in _watches.values():
-        each.edits += 1
+        each.edits, _edited_at = each.edits + 1, time.monotonic()
 
 
 @bpy.app.handlers.persistent
@@ -262,6 +270,7 @@ def _forget(*_: Any) -> None:
 
 _HANDLERS = (
     ("depsgraph_update_post", _note_edits),
+    ("frame_change_post", _note_keys),
     ("undo_post", _doubt_all),
     ("redo_post", _doubt_all),
     ("load_pre", _forget),

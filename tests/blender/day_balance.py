@@ -111,11 +111,16 @@ def an_unkeyed_pose_is_judged_as_held_and_stays():
 
 def the_strip_follows_edits():
     rig().animation_data.action = action().copy()
+    refreshed()
     for bone, angle, frame in (("head", 1.0, 10), ("left_shoulder_socket", -0.39, 20)):
         bpy.context.scene.frame_set(frame)
         sign = np.sign(posed(bone).rotation_euler[hinge(bone)])
         posed(bone).rotation_euler[hinge(bone)] = angle * sign
+        assert not refreshed().notes(frame)
         posed(bone).keyframe_insert("rotation_euler", index=hinge(bone))
+        if bone == "head":
+            assert refreshed().notes(frame)
+    bpy.context.scene.frame_set(2)
     survey = refreshed()
     assert "head_pitch" in survey.notes(10)["limits"] and "limits" not in survey.notes(15)
     assert "overlap" in survey.notes(20)["clipping"] and "clipping" not in survey.notes(15)

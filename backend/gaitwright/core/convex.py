@@ -69,9 +69,9 @@ def _way_out(pairs: Pairs) -> Sliced[tuple[Array, Array]]:
     frames = pairs.turns @ pairs.shells.turns[pairs.which]
     tried = np.einsum("nsij,wj->swni", frames, _WAYS).reshape(-1, count, 3)
     along = []
-    for some in np.array_split(tried, 1 + tried.size // 6000):
-        rows = np.tile(np.arange(count), len(some))
-        along.append(pairs[rows].depths_along(some.reshape(-1, 3)).reshape(len(some), count))
+    for part in np.array_split(tried, 1 + tried.size // 6000):
+        rows = np.tile(np.arange(count), len(part))
+        along.append(pairs[rows].depths_along(part.reshape(-1, 3)).reshape(len(part), count))
         yield
     # A start may lead to a way out that is only the best nearby, so there are several.
     starts = np.argsort(np.concatenate(along), axis=0)[:4]

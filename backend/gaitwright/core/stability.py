@@ -19,7 +19,7 @@ PAST_LIMIT = np.radians(0.5)  # Physics lets a joint press this far into its sto
 _STILL = 1e-5  # metres from one frame to the next
 _SAME = 0.002  # metres between two poses, for legs of the standard length
 _SLIGHT = 0.025  # metres of sway, likewise
-_BLOCK = 1200  # frames times bodies that are worked out in one go
+_BLOCK = 24  # frames that are worked out in one go
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,23 +62,25 @@ def survey(
     outlines = np.zeros((count, zmp.OUTLINE_POINTS, 2), np.float32)
     marks = np.zeros((count, len(LANES)), bool)
     notes: dict[tuple[int, int], str] = {}
-    size = max(_BLOCK // len(figure.masses), 8)
-    for start in range(0, count, size):
-        block, first = slice(start, min(start + size, count)), max(start - reach, 0)
+    for start in range(0, count, _BLOCK):
+        block, first = slice(start, min(start + _BLOCK, count)), max(start - reach, 0)
         own = slice(start - first, block.stop - first)
         near = [each[first : block.stop + reach].astype(float) for each in (pos, quat)]
         around = zmp.mass_centres(figure, *near)
         centres[block], moving[block] = around[own], _moving(around, reach)[own]
         found: list[dict[int, str]] = [{}, _past_limits(figure, joint_pos[block]), {}]
+        yield
         if moving[block].any():
             pushed = zmp.pressure(figure, inertias, near[0], near[1], rate)
             points[block], margins[block] = pushed.points[own], pushed.margins[own]
             outlines[block] = pushed.outlines[own]
             tips[block] = (pushed.tips & ~pushed.defies)[own] & moving[block]
-            for frame in np.flatnonzero((pushed.tips | pushed.defies)[own] & moving[block]):
+            for frame in np.flatnonzero(
+                (pushed.tips | pushed.defies)[own] & moving[block]
+            ).tolist():
                 found[0][frame] = _lost(margins[start + frame], pushed.defies[own][frame])
         yield
-        for frame in np.flatnonzero(~moving[block]):
+        for frame in np.flatnonzero(~moving[block]).tolist():
             if not frame or moving[start + frame - 1]:
                 held = balance(figure, near[0][own][frame], near[1][own][frame])
                 yield
@@ -88,7 +90,7 @@ def survey(
             found[2] = yield from _clipping(figure, shells, near[0][own], near[1][own])
         for lane, texts in enumerate(found):
             for row, text in texts.items():
-                marks[start + row, lane], notes[start + int(row), lane] = True, text
+                marks[start + row, lane], notes[start + row, lane] = True, text
     sways = zmp.sways(np.where(tips, -margins, 0.0), figure.stance_height, rate)
     slight = tips & (sways < _SLIGHT * figure.scale)
     for row in np.flatnonzero(slight).tolist():
@@ -105,7 +107,7 @@ def _moving(centres: Array, reach: int) -> Array:
     if len(centres) < 3:
         return np.zeros(len(centres), bool)
     steps = np.pad(changes(centres), reach - 1)
-    return np.lib.stride_tricks.sliding_window_view(steps, 2 * reach - 2).any(axis=1)
+    return np.lib.stride_tricks.sliding_window_view(steps, 2 * reach - 2).sum(axis=1) > 0
 
 
 def _lost(margin: float, defies: bool) -> str:

@@ -45,8 +45,11 @@ def pressure(figure: Figure, inertias: Array, pos: Array, quat: Array, rate: flo
     corners = figure.soles(pos, quat).reshape(-1, 8, 3)
     corners = np.concatenate([corners[:-2], corners[1:-1], corners[2:]], axis=1)
     down = corners[..., 2] < SUPPORT_HEIGHT * figure.scale
-    grounded, corners = down.any(axis=1), corners[..., :2] - centre[1:-1, None]
-    outermost = np.where(down[..., None], corners @ _WAYS, -np.inf).argmax(axis=1)
+    grounded, corners = down.sum(axis=1) > 0, corners[..., :2] - centre[1:-1, None]
+    # A corner in the air is replaced by one that is down.
+    some = corners[np.arange(len(corners)), down.argmax(axis=1), None]
+    corners = np.where(down[..., None], corners, some)
+    outermost = (_WAYS.T @ corners.transpose(0, 2, 1)).argmax(axis=2)
     outlines = corners[np.arange(len(corners))[:, None], outermost]
 
     frames = np.arange(len(pos))
@@ -55,7 +58,8 @@ def pressure(figure: Figure, inertias: Array, pos: Array, quat: Array, rate: flo
     average /= average.sum(axis=1, keepdims=True)
     weights = average * force[:, 2].clip(1e-6) * grounded
     load = weights.sum(axis=1).clip(1e-12)
-    outlines = np.tensordot(weights / load[:, None], outlines, 1)
+    # Not a matrix product, for which BLAS would wake its threads and wait for them.
+    outlines = np.einsum("ts,snk->tnk", weights / load[:, None], outlines)
     points = average @ moment / load.clip(0.05)[:, None]
     margins = ((outlines - points[:, None]) * _WAYS.T).sum(axis=-1).min(axis=1)
 
