@@ -26,7 +26,7 @@ _ANGLES = np.linspace(0, 2 * np.pi, 20, endpoint=False)
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], axis=1)
 
 _handlers: list[Any] = []
-# The text, place and colour that the scene's pass leaves for the pass in pixels.
+# Left for the pass in pixels: each text, the points that it goes below, and its colour.
 _labels: list[tuple[str, Array, tuple[float, ...]]] = []
 
 
@@ -68,8 +68,8 @@ def _draw_rig(obj: Any, scene: Any) -> None:
     if found := reading(obj, scene):
         colour, figure = STANDS if found.balance.holds else TIPS, stored_character(obj).figure
         _draw_balance(found, figure.scale, colour)
-        place = found.world @ [*found.balance.centre[:2], 0.0, 1.0]
-        _labels.append((found.verdict, place[:3], colour))
+        floor = np.vstack([found.balance.centre[:2], found.balance.polygon])
+        _labels.append((found.verdict, floor @ found.world[:3, :2].T + found.world[:3, 3], colour))
 
 
 def _draw_balance(found: Reading, scale: float, colour: tuple[float, ...]) -> None:
@@ -93,14 +93,16 @@ def _draw_balance(found: Reading, scale: float, colour: tuple[float, ...]) -> No
 
 def _draw_labels() -> None:
     context = bpy.context
-    scale = context.preferences.system.ui_scale
+    scale, view = context.preferences.system.ui_scale, (context.region, context.region_data)
     blf.size(0, 12 * scale)
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 3, 0.0, 0.0, 0.0, 1.0)
-    for text, place, colour in _labels:
-        if spot := location_3d_to_region_2d(context.region, context.region_data, place.tolist()):
+    for text, points, colour in _labels:
+        spots = [location_3d_to_region_2d(*view, point) for point in points.tolist()]
+        if all(spot is not None for spot in spots):
+            x, y = spots[0].x, min(spot.y for spot in spots)
             blf.color(0, *colour, 1.0)
-            blf.position(0, spot.x - blf.dimensions(0, text)[0] / 2, spot.y - 55 * scale, 0)
+            blf.position(0, x - blf.dimensions(0, text)[0] / 2, y - 20 * scale, 0)
             blf.draw(0, text)
     blf.disable(0, blf.SHADOW)
     _labels.clear()

@@ -238,7 +238,8 @@ def _note_edits(scene: Any, depsgraph: Any) -> None:
     global _edited_at
     if not _watches or is_scratch(scene):
         return
-    _note_keys(scene, depsgraph)
+    if depsgraph.id_type_updated("ACTION"):  # a new key does not update the rig itself
+        _doubt_all()
     changed = {
         update.id.original.session_uid
         for update in depsgraph.updates
@@ -247,13 +248,6 @@ def _note_edits(scene: Any, depsgraph: Any) -> None:
     for (rig, _), each in _watches.items():
         if rig in changed:
             each.edits, _edited_at = each.edits + 1, time.monotonic()
-
-
-@bpy.app.handlers.persistent
-def _note_keys(scene: Any, depsgraph: Any) -> None:
-    """A new key updates only its action, and a script's may first show at a change of frame."""
-    if not is_scratch(scene) and depsgraph.id_type_updated("ACTION"):
-        _doubt_all()
 
 
 @bpy.app.handlers.persistent
@@ -270,7 +264,6 @@ def _forget(*_: Any) -> None:
 
 _HANDLERS = (
     ("depsgraph_update_post", _note_edits),
-    ("frame_change_post", _note_keys),
     ("undo_post", _doubt_all),
     ("redo_post", _doubt_all),
     ("load_pre", _forget),

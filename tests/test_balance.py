@@ -180,6 +180,18 @@ def test_feet_above_below_or_aslant_are_put_on_the_floor(figure, lift, lean):
     assert balance(figure, *after).margin > 0.019
 
 
+def test_frames_of_a_walk_are_steadied_with_a_toe_left_as_it_is(mascot, figure):
+    walk, tiptoes = style_motion("swagger", mascot)[::3], 0
+    for pose in map(Pose, walk.root_pos, walk.root_quat, walk.joint_pos):
+        after = steady(figure, None, pose)
+        soles, moved = (figure.soles(*figure.poses(*each)) for each in (pose, after))
+        assert balance(figure, *figure.poses(*after)).margin > 0.019
+        planted = soles[..., 2].min(axis=1) < 0.01
+        tiptoes += soles[planted, :, 2].max() > 0.02
+        assert np.abs(moved - soles)[planted].max() < 0.02
+    assert tiptoes
+
+
 def test_a_pose_that_the_limits_do_not_let_stand_is_refused(mascot, figure):
     pose = min(held_poses(mascot, 10), key=lambda p: balance(figure, *figure.poses(*p)).margin)
     stiff = replace(figure, joint_range=pose.joint_pos[:, None] + [-0.01, 0.01])

@@ -118,9 +118,7 @@ def the_strip_follows_edits():
         posed(bone).rotation_euler[hinge(bone)] = angle * sign
         assert not refreshed().notes(frame)
         posed(bone).keyframe_insert("rotation_euler", index=hinge(bone))
-        if bone == "head":
-            assert refreshed().notes(frame)
-    bpy.context.scene.frame_set(2)
+        assert refreshed().notes(frame)
     survey = refreshed()
     assert "head_pitch" in survey.notes(10)["limits"] and "limits" not in survey.notes(15)
     assert "overlap" in survey.notes(20)["clipping"] and "clipping" not in survey.notes(15)

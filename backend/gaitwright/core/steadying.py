@@ -42,13 +42,21 @@ def steady(figure: Figure, shells: Shells | None, pose: Pose, room: float | None
     soles = figure.soles(pos, quat)
     heights, tolerance = soles[..., 2].min(axis=1), SUPPORT_HEIGHT * figure.scale
     planted = heights < max(heights.min(), 0.0) + tolerance
-    choices = [_flat(figure, soles)]
-    # A sole that only nearly lies on the floor would rock once physics has it.
-    low = soles[planted][..., 2][soles[planted][..., 2] < tolerance]
-    if len(low) > 2 and np.abs(low).max() < tolerance / 5:
+    within = np.array_equal(pose.joint_pos, pose.joint_pos.clip(*figure.joint_range.T))
+    if within and heights.min() > -tolerance and balance(figure, pos, quat).margin >= room:
+        return pose
+    flat = _flat(figure, soles)
+    # A sole that nearly lies on the floor would rock once physics has it. A tiptoe may stay one.
+    lowered = soles - heights[:, None, None] * [0.0, 0.0, 1.0]
+    lying = (lowered[..., 2] < tolerance).sum(axis=1) > 2
+    choices = [np.where(lying[:, None, None], flat, lowered), flat]
+    if np.abs(choices[0] - soles)[planted].max() < tolerance / 5:
         choices.insert(0, soles)
     for targets in choices:
-        problem = _Problem(figure, shells, pose, targets, planted, room)
+        polygon, most = _support(figure, targets[planted])
+        if most < min(room, _support(figure, flat[planted])[1] / 2):
+            continue
+        problem = _Problem(figure, shells, pose, targets, planted, polygon, min(room, most))
         if (change := problem.solve()) is not None:
             root_pos, root_quat, joint_pos = problem.changed(change)
             found = Pose(root_pos, root_quat, joint_pos.clip(*figure.joint_range.T))
@@ -58,6 +66,12 @@ def steady(figure: Figure, shells: Shells | None, pose: Pose, room: float | None
         "No pose near this one stands on these feet within the joints' limits. "
         "Put the other foot down, or move the feet under the body."
     )
+
+
+def _support(figure: Figure, soles: Array) -> tuple[Array, float]:
+    """The polygon, and the most room that may be asked for inside it."""
+    polygon = convex_hull(soles[soles[..., 2] < SUPPORT_HEIGHT * figure.scale][:, :2])
+    return polygon, 0.8 * margin(polygon.mean(axis=0), polygon)
 
 
 def _flat(figure: Figure, soles: Array) -> Array:
@@ -80,17 +94,15 @@ class _Problem:
     pose: Pose
     soles: Array  # (2, 4, 3) where the planted ones must be
     planted: Array  # (2,) bool
+    polygon: Array  # (N, 2) that they span
     room: float
     # Shells to keep apart -> the way out in the first one's body, and how deep they may be.
     fences: dict[tuple[int, int], tuple[Array, float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        corners = self.soles[self.planted].reshape(-1, 3)
-        polygon = convex_hull(corners[corners[:, 2] < SUPPORT_HEIGHT * self.figure.scale, :2])
-        edges = np.roll(polygon, -1, axis=0) - polygon
+        edges = np.roll(self.polygon, -1, axis=0) - self.polygon
         self._inward = quaternions.normalise(edges[:, ::-1] * [-1.0, 1.0])
-        room = min(self.room, 0.8 * margin(polygon.mean(axis=0), polygon))
-        self._least = (self._inward * polygon).sum(axis=1) + room
+        self._least = (self._inward * self.polygon).sum(axis=1) + self.room
 
     def changed(self, change: Array) -> Pose:
         """For (..., 6 + J) changes."""
