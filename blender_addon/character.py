@@ -110,20 +110,22 @@ def build_rig(rig: Rig, looks: Looks) -> Any:
     _store(obj, rig, figure)
     obj.data.display_type = "STICK"
     obj.location = context.scene.cursor.location
-    skin = bpy.data.objects.new(f"{rig.name} skin", _skin_mesh(rig.name, looks.meshes, bones))
-    skin.parent = obj
-    skin.modifiers.new("Armature", "ARMATURE").object = obj
-    _bind(skin, looks.meshes, bones)
-
     shown = context.view_layer.active_layer_collection.is_visible
-    for new in (obj, skin):
-        (context.collection if shown else context.scene.collection).objects.link(new)
+    collection = context.collection if shown else context.scene.collection
+    collection.objects.link(obj)
     for other in list(context.view_layer.objects.selected):
         other.select_set(False)
     obj.select_set(True)
     context.view_layer.objects.active = obj
     _add_bones(obj, bones)
     limit_bones(obj, bones)
+
+    # Only now, since each change of mode would deform it.
+    skin = bpy.data.objects.new(f"{rig.name} skin", _skin_mesh(rig.name, looks.meshes, bones))
+    skin.parent = obj
+    skin.modifiers.new("Armature", "ARMATURE").object = obj
+    _bind(skin, looks.meshes, bones)
+    collection.objects.link(skin)
     return obj
 
 

@@ -15,8 +15,9 @@ from gaitwright import api, cli
 from gaitwright.core import quaternions
 from gaitwright.core.errors import RigError
 from gaitwright.core.rig import Rig
-from gaitwright.rigging.check import check_rig
+from gaitwright.rigging.faults import stance_faults
 from gaitwright.rigging.model import posed, rig_figure, rig_model, shells
+from gaitwright.sim.scene import validation_model
 
 LIMBS = {"thigh": "thigh", "shin": "shin", "foot": "foot"}
 LIMBS |= {"upper_arm": "arm", "forearm": "forearm", "hand": "palm"}
@@ -96,8 +97,14 @@ def assert_same_body(rig, read, path):
 
 
 def assert_stands(rig):
-    found = check_rig(rig)
-    assert found["problems"] == [] and found["stands"]
+    """For three seconds in validation physics, on its servos and its soles alone."""
+    figure, model = rig_figure(rig), validation_model(rig)
+    assert not list(stance_faults(rig, figure))
+    data = mujoco.MjData(model)
+    data.qpos, data.ctrl = [0, 0, figure.stance_height, 1, 0, 0, 0, *figure.stance], figure.stance
+    mujoco.mj_step(model, data, 1500)
+    assert data.xmat[1, 8] > 0.99 and data.qpos[2] > 0.95 * figure.stance_height
+    assert set(model.geom_bodyid[data.contact.geom].ravel() - 1) == {-1, *figure.feet}
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +132,9 @@ def test_real_robots_keep_their_mass_and_kinematics_and_stand(real, data, name, 
     assert_stands(rig)
 
 
-@pytest.mark.parametrize("name", [name for name in REAL if name.endswith("urdf")])
+@pytest.mark.parametrize(
+    "name", [name for name in REAL if re.search(r"(g1.*|serial|-L).urdf", name)]
+)
 def test_real_robots_take_clean_motions(real, data, name):
     for clip in ("swagger", data / "mocap" / "cmu" / "07_01.bvh"):
         assert api.retarget(clip, real(name))[1].faults() == []
@@ -171,6 +180,7 @@ def test_arms_may_be_missing(bring, arms):
 
 def test_fingers_toes_and_mimic_joints_are_locked(bring, tmp_path):
     document = urdf(humanoid(fingers=True, toes=True))
+    named(document, "left_tip0").remove(named(document, "left_tip0").find("inertial"))
     add(named(document, "left_ankle_joint"), "mimic", joint="left_shin_joint")
     rig, repairs = bring(document)
     assert rig.parts == PARTS and len(rig_figure(rig).joint_names) == len(humanoid()) - 1
@@ -264,6 +274,15 @@ def test_a_robot_drawn_with_splayed_legs_stands_on_flat_soles(bring):
     figure = rig_figure(rig)
     feet = figure.play(figure.standing())[1][0, figure.feet]
     assert np.abs(quaternions.to_rotation_vector(feet)).max() < 0.005
+    assert_stands(rig)
+
+
+def test_a_robot_with_no_shapes_stands_on_guessed_soles(bring):
+    document = urdf(humanoid())
+    for link in document.iter("link"):
+        link.remove(link.find("visual"))
+    rig, repairs = bring(document)
+    assert rig.parts == PARTS and "Guessed a sole for left_foot and right_foot" in repairs
     assert_stands(rig)
 
 

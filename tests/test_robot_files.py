@@ -9,6 +9,7 @@ from robots import add, humanoid, mjcf, named, save, urdf
 
 from gaitwright import api
 from gaitwright.core.errors import RigError
+from gaitwright.core.rig import Rig
 from gaitwright.core.robot_files import RobotFiles, gather_robot
 from gaitwright.rigging.importing import import_robot
 from gaitwright.rigging.meshes import rig_meshes
@@ -42,6 +43,7 @@ def head_of(rig):
     [
         ("tin/urdf/tin.urdf", "package://tin_description/meshes/head.stl", "tin/meshes/head.stl"),
         ("tin/robots/tin.urdf", "package://tin/meshes/head.stl", "tin/meshes/head.stl"),
+        ("tin/a/b/tin.urdf", "package://all/robots/tin/meshes/head.stl", "tin/meshes/head.stl"),
         ("tin/any/tin.urdf", "../meshes/head.stl", "tin/meshes/head.stl"),
         ("tin/tin.urdf", "meshes/meshes/head.stl", "tin/meshes/head.stl"),
         ("tin/tin.urdf", r"C:\Users\ann\Meshes\HEAD.STL", "tin/meshes/head.stl"),
@@ -127,6 +129,18 @@ def test_the_backend_reads_no_file_that_a_request_names(tmp_path):
     add(document.find("worldbody"), "include", file=str(put(tmp_path / "x.xml", "broken")))
     imported = import_robot(RobotFiles("tin.xml", save(document, tmp_path / "t.xml").read_bytes()))
     assert len(head_of(imported.rig)[0].faces) == 12
+
+
+def test_a_rig_folder_names_no_file_outside_itself(tmp_path, mascot):
+    secret = put(tmp_path / "secret.stl", BOX.export(file_type="stl"))
+    for extra in (
+        f'<asset><mesh file="{secret}"/></asset>',
+        f'<compiler meshdir="{tmp_path}"/><asset><mesh file="secret.stl"/></asset>',
+        '<include file="../other.xml"/>',
+    ):
+        text = mascot.files["model.xml"].replace(b"<worldbody>", f"{extra}<worldbody>".encode())
+        with pytest.raises(RigError, match="not in its folder"):
+            rig_figure(Rig.from_files(mascot.files | {"model.xml": text, "secret.stl": b""}))
 
 
 @pytest.mark.parametrize(

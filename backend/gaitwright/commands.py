@@ -42,23 +42,26 @@ def demo(arguments: Namespace) -> Result:
 
 
 def import_rig(arguments: Namespace) -> Result:
+    from gaitwright.rigging import check
+
     imported = api.import_rig(arguments.file, arguments.output)
-    found, lines = _checked(imported.rig)
+    found = check.check_rig(imported.rig)
     # The rig is written, so what the check finds is advice and not a failure.
     result = found | {"ok": True, "output": str(arguments.output), "repairs": imported.repairs}
+    lines = _check_lines(found | {"notes": []})
     return result, [*imported.repairs, *lines, f"The rig is in {arguments.output}."]
 
 
 def check_rig(arguments: Namespace) -> Result:
-    return _checked(Rig.load(arguments.rig))
-
-
-def _checked(rig: Rig) -> Result:
     from gaitwright.rigging import check
 
-    found = check.check_rig(rig)
+    found = check.check_rig(Rig.load(arguments.rig))
+    return found, _check_lines(found)
+
+
+def _check_lines(found: dict[str, Any]) -> list[str]:
     summary = "{name}: {mass:.1f} kg, {height:.2f} m tall, {joints} joints.".format(**found)
-    return found, [summary, *found["notes"], *(found["problems"] or ["It is ready to train."])]
+    return [summary, *found["notes"], *(found["problems"] or ["It is ready to train."])]
 
 
 def match(arguments: Namespace) -> Result:

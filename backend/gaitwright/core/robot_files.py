@@ -105,16 +105,14 @@ class _Folders:
     def __init__(self, path: Path) -> None:
         self._path, self._home = path, path.parent.resolve()
         self._bytes = self._includes = 0
-        above = [self._home, *self._home.parents][:_PACKAGE_DEPTH]
-        packages = [folder for folder in above if (folder / "package.xml").is_file()]
+        self._above = [self._home, *self._home.parents][:_PACKAGE_DEPTH]
+        packages = [folder for folder in self._above if (folder / "package.xml").is_file()]
         if packages:
-            self._roots = [packages[0]]
+            self._root = packages[0]
         elif _DESCRIPTION_FOLDER.fullmatch(self._home.name):
-            self._roots = [self._home.parent]
+            self._root = self._home.parent
         else:
-            self._roots = [self._home]
-        # These count only for a path that names them.
-        self._beside = [self._home.parent / name for name in _MESH_FOLDERS]
+            self._root = self._home
 
     def gather(self) -> Iterator[RobotFiles]:
         name = self._path.name
@@ -152,7 +150,7 @@ class _Folders:
 
     def _own(self, path: Path, suffixes: tuple[str, ...], *more: Path) -> Path | None:
         """The real file behind a path, if it is the robot's. Links are followed first."""
-        roots = (*self._roots, *more)
+        roots = (self._root, *more)
         # Judged as written first, so that a network path is never even looked at.
         if not any(map(Path(os.path.normpath(path)).is_relative_to, roots)):
             return None
@@ -175,7 +173,7 @@ class _Folders:
             if (path := next(filter(None, places), None)) is None:
                 raise RigError(
                     f"{self._path.name} includes {reference!r}, which is not an XML file in the "
-                    f"robot's folder. Put it in {self._roots[0]}, and correct the path."
+                    f"robot's folder. Put it in {self._root}, and correct the path."
                 )
             self._includes += 1
             if self._includes > _MAX_INCLUDES:
@@ -190,27 +188,30 @@ class _Folders:
         element[:] = children
 
     def _find_mesh(self, reference: str, mesh_folder: str) -> Path | None:
-        parts = path_parts(reference)
-        exact = [self._home.joinpath(mesh_folder, *parts), self._home.joinpath(*parts)]
-        more = list(self._beside)
+        parts, package = path_parts(reference), self._root
+        written = (*path_parts(mesh_folder), *parts)
+        places = [(package, self._home.joinpath(*each)) for each in (written, parts)]
         if reference.startswith(("package://", "$(find")):
-            exact.insert(0, self._roots[0].joinpath(*parts[1:]))
-            exact.append(self._home.parent.joinpath(*parts[1:]))
-            sibling = self._roots[0].parent / parts[0]
-            if parts[0] not in ("..", "/", "//") and os.path.isfile(sibling / "package.xml"):  # noqa: PTH113
-                exact.insert(0, sibling.joinpath(*parts[1:]))
-                more.append(sibling)
-        for path in exact:
-            if found := self._own(path, MESH_SUFFIXES, *more):
+            sibling = package.parent / parts[0]
+            named = parts[0].strip("./") and os.path.isfile(sibling / "package.xml")  # noqa: PTH113
+            package = sibling if named else package
+            places.insert(0, (package, package.joinpath(*parts[1:])))
+        # A folder of meshes counts if it lies beside the file's own, or the path names its owner.
+        for at, (owner, name) in enumerate(itertools.pairwise(("", *written))):
+            if name.lower() in _MESH_FOLDERS:
+                above = [self._home.parent, *(up for up in self._above if up.name == owner)]
+                places += [(up / name, up.joinpath(*written[at:])) for up in above]
+        for folder, path in places:
+            if found := self._own(path, MESH_SUFFIXES, folder):
                 return found
-        similar = best_match(f"{mesh_folder}/{'/'.join(parts)}", self._mesh_names)
-        return self._own(self._roots[0] / similar, MESH_SUFFIXES) if similar else None
+        similar = best_match("/".join(written), self._mesh_names)
+        return self._own(self._root / similar, MESH_SUFFIXES) if similar else None
 
     @functools.cached_property
     def _mesh_names(self) -> list[str]:
-        walk = itertools.islice(os.walk(self._roots[0]), _MAX_SEARCHED_FOLDERS)
+        walk = itertools.islice(os.walk(self._root), _MAX_SEARCHED_FOLDERS)
         return sorted(
-            Path(folder, name).relative_to(self._roots[0]).as_posix()
+            Path(folder, name).relative_to(self._root).as_posix()
             for folder, _, names in walk
             for name in names
             if name.lower().endswith(MESH_SUFFIXES)
@@ -218,7 +219,7 @@ class _Folders:
 
     def _archives(self, folders: Iterable[str]) -> Iterator[Path]:
         """Those named after a folder on a mesh's path, as meshes.tar.xz is after meshes/."""
-        bases = dict.fromkeys((self._home, *self._roots))
+        bases = dict.fromkeys((self._home, self._root))
         for base, folder, suffix in itertools.product(bases, folders, _ARCHIVE_SUFFIXES):
             if found := self._own(base / (folder + suffix), _ARCHIVE_SUFFIXES):
                 yield found

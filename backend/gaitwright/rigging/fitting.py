@@ -19,7 +19,7 @@ from gaitwright.rigging.servos import Servo, sag, size_servos
 
 # For legs of the standard length.
 COMMAND_RANGE = np.array([[-0.3, 0.9], [-0.3, 0.3], [-0.3, 0.3]])
-CLEARANCE = 0.015  # metres between shells that are to pass each other
+_TOUCHING, _LEG_GAP, _ARM_GAP = 0.003, 0.015, 0.025  # metres between shells in the stance
 _ARM_SPREADS = np.arange(0.15, 0.95, 0.08)  # radians
 _LEG_WIDENINGS = np.arange(0.0, 0.1, 0.012)  # metres
 
@@ -111,18 +111,20 @@ def _stance(model: mujoco.MjModel, figure: Figure) -> tuple[Array, float]:
     others = set(range(len(figure.parents))) - arms
     thighs = {figure.parts[f"{side}_thigh"] for side in SIDES}
 
-    def clear(pose: Array, some: set[int], rest: set[int]) -> bool:
-        near = _near(model, pose, CLEARANCE * figure.scale)
+    def clear(pose: Array, some: set[int], rest: set[int], gap: float) -> bool:
+        near = _near(model, pose, gap * figure.scale)
         return not any({*pair} & some and {*pair} & rest for pair in near)
 
     pose = posture.hang_arms(figure, posture.relaxed(figure), _ARM_SPREADS[0])
     for widen in _LEG_WIDENINGS * figure.scale:
         pose = posture.set_legs(model, figure, pose, widen)
-        if clear(pose, left - thighs, right - thighs):
+        if clear(pose, left - thighs, right - thighs, _LEG_GAP):
             break
     # Where no spread frees the arms, they hang.
     spreads = (posture.hang_arms(figure, pose, spread) for spread in _ARM_SPREADS)
-    pose = next((each for each in spreads if clear(each, arms - upper_arms, others)), pose)
+    pose = next(
+        (each for each in spreads if clear(each, arms - upper_arms, others, _ARM_GAP)), pose
+    )
     return pose, float(widen)
 
 
@@ -155,7 +157,7 @@ def _touching(model: mujoco.MjModel, figure: Figure) -> list[tuple[int, int]]:
     """Pairs that must not collide: those that nest at a joint, or touch in the stance."""
     shelled = set(model.geom_bodyid[shells(model)] - 1)
     upper_arms = {figure.parts.get(f"{side}_upper_arm") for side in SIDES}
-    pairs = _near(model, figure.stance, 0.2 * CLEARANCE * figure.scale)
+    pairs = _near(model, figure.stance, _TOUCHING * figure.scale)
     # An upper arm that hangs clear of the chest is also to stay out of it.
     for body in shelled - upper_arms:
         above = figure.parents[body]

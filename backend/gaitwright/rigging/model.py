@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import posixpath
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -14,15 +15,19 @@ from gaitwright.core.errors import RigError
 from gaitwright.core.figure import Figure
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
+from gaitwright.core.robot_files import parse_xml
 
 # MuJoCo would leave a log in the user's folder, and mix its warnings into a command's output.
 _LOGGING = mujoco.MjLogConfig.get()
 _LOGGING.logto_file = _LOGGING.logto_console = False
 _LOGGING.set()
 
+_ASSETS = ("asset", "mesh", "texture")  # each may have a folder of its own, such as meshdir
+
 
 def rig_spec(rig: Rig) -> mujoco.MjSpec:
     """A fresh, editable copy of the rig's MJCF."""
+    _check_paths(rig)
     with _files(rig) as files:
         return mujoco.MjSpec.from_string(rig.files["model.xml"].decode("utf-8-sig"), vfs=files)
 
@@ -129,6 +134,19 @@ def sole(model: mujoco.MjModel, foot: int, flat: Array) -> Array:
     outline = ((front, left), (back, left), (back, right), (front, right))
     underside = np.array([[x, y, bottom] for x, y in outline])
     return quaternions.rotate(quaternions.inverse(flat), underside)
+
+
+def _check_paths(rig: Rig) -> None:
+    """MuJoCo would look on this machine's disk for any file that the rig does not bring."""
+    documents = [parse_xml(text, name) for name, text in rig.files.items() if name.endswith(".xml")]
+    settings = [pair for root in documents for each in root.iter() for pair in each.items()]
+    folders = {"", *(path for key, path in settings if key.endswith("dir") and key[:-3] in _ASSETS)}
+    for key, path in settings:
+        if key.startswith("file") and path:
+            places = {posixpath.normpath(posixpath.join(folder, path)) for folder in folders}
+            astray = any(each.startswith(("/", "..")) or {*each} & {*":\\"} for each in places)
+            if astray or not places & rig.files.keys():
+                raise _broken(rig, f"it needs the file {path!r}, which is not in its folder")
 
 
 def _check(rig: Rig, model: mujoco.MjModel) -> None:

@@ -33,10 +33,11 @@ def import_robot(files: RobotFiles) -> Imported:
         tidying.rescale_meshes(root, repairs)
         inertias.correct(root, repairs)
         tidying.weld(root)
-        inertias.complete(root, repairs)
+        inertias.guess_masses(root)
         layout = find_layout(root)
         tidying.face_forward(root, layout, repairs)
         tidying.lock_extras(root, layout, repairs)
+        inertias.complete(root, repairs)
         spec, assets = assemble(root, layout, repairs)
     except RigError as error:
         raise RigError(f"Cannot import {files.name}. {error}") from error

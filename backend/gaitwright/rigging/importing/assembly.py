@@ -25,7 +25,7 @@ def assemble(
     """The spec, and the mesh files that it names."""
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
-    shells = fit_shells(root, layout.parts)
+    shells = fit_shells(root, layout.parts, repairs)
     repairs.add("Made simple collision shapes: a box for each foot, and capsules elsewhere.")
     bodies = {root: spec.worldbody.add_body()}
     bodies[root].add_freejoint()

@@ -33,14 +33,14 @@ def correct(root: Link, repairs: Repairs) -> None:
             link.inertia = _inertia_of_shape(link)
 
 
-def complete(root: Link, repairs: Repairs) -> None:
-    """After welding: give every link what a simulation needs."""
+def guess_masses(root: Link) -> None:
+    """After welding: give a mass to every link that has none."""
     links = list(root.walk())
     known = [link.mass / _volume(link.shapes) for link in links if link.mass and link.shapes]
     density = float(np.median(known)) if known else _DENSITY
     for link in links:
-        if not link.mass and link.shapes:
-            repairs.add("Estimated the missing mass of {} from its shape.", link.name)
+        link.guessed = not link.mass
+        if link.guessed and link.shapes:
             link.mass, link.centre = density * _volume(link.shapes), _box(link.shapes)[0]
             link.inertia = _inertia_of_shape(link)
     total = sum(link.mass for link in links)
@@ -50,6 +50,13 @@ def complete(root: Link, repairs: Repairs) -> None:
         if not link.mass:
             link.mass = _TOKEN_SHARE * total
             link.inertia = _inertia_of_shape(link)
+
+
+def complete(root: Link, repairs: Repairs) -> None:
+    """Last, for the links that are left to move: own up to guesses, and swell point masses."""
+    for link in root.walk():
+        if link.guessed and link.shapes:
+            repairs.add("Estimated the missing mass of {} from its shape.", link.name)
         elif np.linalg.eigvalsh(link.inertia)[0] < link.mass * 1e-9:
             repairs.add("Estimated the missing inertia of {} from its shape.", link.name)
             link.inertia = link.inertia + _inertia_of_shape(link)

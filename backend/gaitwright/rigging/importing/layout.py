@@ -243,9 +243,10 @@ class _Survey:
             bulky = [link for link in spine if link.mass > 0.2 * _mass(self.root)]
             chest = (bulky or spine[:1])[-1]
         neck = [chest]
-        while len(neck) <= 3 and (above := rising(neck[-1])) is not None:
+        while (above := rising(neck[-1])) is not None:
             # A jaw, an ear or an antenna is much lighter than the head that it is on.
-            if len(neck) > 1 and _mass(above) < 0.2 * neck[-1].mass:
+            apart = len(neck) > 1 and self._distance(above, neck[-1]) > 0.02 * length
+            if apart and _mass(above) < 0.2 * neck[-1].mass:
                 break
             neck.append(above)
         parts = {} if chest is pelvis else {"chest": chest}

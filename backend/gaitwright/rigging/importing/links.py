@@ -76,6 +76,7 @@ class Link:
     mass: float = 0.0
     centre: Array = field(default_factory=lambda: np.zeros(3))
     inertia: Array = field(default_factory=lambda: np.zeros((3, 3)))  # about the centre
+    guessed: bool = False  # its mass is not the file's
     looks: list[Shape] = field(default_factory=list)
     solids: list[Shape] = field(default_factory=list)  # the file's own collision shapes
     lost_meshes: list[str] = field(default_factory=list)

@@ -11,13 +11,15 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
 from gaitwright.core.parts import ARM, LEG, SIDES
-from gaitwright.rigging.importing.links import Link, Pose, Shape
+from gaitwright.rigging.importing.links import Link, Pose, Repairs, Shape
 from gaitwright.rigging.importing.mesh_files import joined
 
 _SAMPLES = 3000
 _OUTLIERS = 2.0  # per cent at each end
 # Of half the distance between the legs. Slim legs can pass each other in a narrow walk.
 _THICKEST = {"thigh": 0.55, "shin": 0.45}
+# Centre from the ankle, and half size, in leg lengths.
+_USUAL_FOOT = np.array([[0.05, 0.0, -0.07], [0.17, 0.07, 0.03]])
 _LEVEL = np.cos(np.radians(2))
 _TILTED = np.cos(np.radians(40))
 # Shares of the volume that a cut must get below.
@@ -37,7 +39,9 @@ class Box:
     half_size: Array
 
 
-def fit_shells(root: Link, parts: dict[str, Link]) -> dict[Link, list[Capsule | Box]]:
+def fit_shells(
+    root: Link, parts: dict[str, Link], repairs: Repairs
+) -> dict[Link, list[Capsule | Box]]:
     """In the frame of each link that is a body part. `root` stands upright and faces +X."""
     poses = root.placed()
     pivots = {
@@ -56,7 +60,16 @@ def fit_shells(root: Link, parts: dict[str, Link]) -> dict[Link, list[Capsule | 
     for role, link in parts.items():
         back, part = poses[link].inverse(), role.split("_", 1)[-1]
         if part == "foot":
-            box = _foot(link, poses[link], leg)
+            if link.shapes:
+                box = _foot(link, poses[link], leg)
+            elif link.lost_meshes:
+                raise RigError(
+                    f"The foot {link.name} has no shape to stand on: its mesh {link.lost_meshes[0]} "
+                    "is missing or damaged. Put a whole copy in the robot's own folder."
+                )
+            else:
+                repairs.add("Guessed a sole for {}, which had no shape.", link.name)
+                box = Box(Pose(pivots[role] + _USUAL_FOOT[0] * leg), _USUAL_FOOT[1] * leg)
             shells[link] = [Box(back @ box.pose, box.half_size)]
             continue
         points = _surface(_members(link, parts), poses)
@@ -66,7 +79,10 @@ def fit_shells(root: Link, parts: dict[str, Link]) -> dict[Link, list[Capsule | 
         elif part in (*ARM, "head"):
             capsules = [_around(points, _long_axes(points))]
         else:
-            capsules = [_around(each, np.eye(3)) for each in _pieces(points)]
+            top = link is parts.get("chest", parts["pelvis"])
+            armless = any(f"{side}_upper_arm" not in parts for side in SIDES)
+            pieces = _pieces(points, top and "head" not in parts, top and armless)
+            capsules = [_around(each, np.eye(3)) for each in pieces]
         shells[link] = [
             Capsule(back.apply(each.start), back.apply(each.end), max(each.radius, 0.01 * leg))
             for each in capsules
@@ -76,6 +92,8 @@ def fit_shells(root: Link, parts: dict[str, Link]) -> dict[Link, list[Capsule | 
 
 def _members(link: Link, parts: dict[str, Link]) -> list[Link]:
     """A part's link, and the links that only twist it further along a limb."""
+    if link is parts.get("head"):
+        return list(link.walk())
     members = [link]
     limbs = {each for role, each in parts.items() if role.startswith(SIDES)}
     while link in limbs and len(onward := members[-1].children) == 1 and onward[0] not in limbs:
@@ -127,10 +145,10 @@ def _bone(points: Array, start: Array, end: Array, thickest: float) -> Capsule:
     return Capsule(start + shift + inset, end + shift - inset, radius)
 
 
-def _pieces(points: Array) -> list[Array]:
+def _pieces(points: Array, has_head: bool, has_arms: bool) -> list[Array]:
     """Cut a trunk into two levels, and each into a middle and two sides, where that fits better.
 
-    A welded head and welded arms so get shells of their own.
+    A head and arms that are welded to it so get shells of their own.
     """
 
     def volume(pieces: list[Array]) -> float:
@@ -146,21 +164,16 @@ def _pieces(points: Array) -> list[Array]:
         y = level[:, 1] - centre[1]
         widths = half[1] * np.linspace(0.4, 0.8, 9)
         cuts = [[level[y < -at], level[np.abs(y) <= at], level[y > at]] for at in widths]
-        return best(level, cuts, _WORTH_SIDES) if half[1] > 1.5 * half[0] else [level]
+        return best(level, cuts, _WORTH_SIDES) if has_arms and half[1] > 1.5 * half[0] else [level]
 
     z = points[:, 2]
     levels = [[points[z < at], points[z >= at]] for at in np.linspace(z.min(), z.max(), 20)[2:-2]]
-    return [piece for level in best(points, levels, _WORTH_A_LEVEL) for piece in sides(level)]
+    chosen = best(points, levels, _WORTH_A_LEVEL) if has_head else [points]
+    return [piece for level in chosen for piece in sides(level)]
 
 
 def _foot(foot: Link, pose: Pose, leg: float) -> Box:
     """On the underside of its collision shapes, or of its looks where those are mere tokens."""
-    if not foot.shapes:
-        cause = f"its mesh {foot.lost_meshes[0]} is missing or damaged" if foot.lost_meshes else ""
-        raise RigError(
-            f"The foot {foot.name} has no shape to stand on{cause and ': ' + cause}. "
-            + ("Put a whole copy in the robot's own folder." if cause else "Give it one.")
-        )
     points = pose.apply(joined(foot.shapes).vertices)
     if foot.solids:
         solid = pose.apply(joined(foot.solids).vertices)

@@ -99,6 +99,8 @@ def lock_extras(root: Link, layout: Layout, repairs: Repairs) -> None:
                 repairs.add("Locked the mimic joint {}.", hinge.name)
             angle = np.clip(np.nan_to_num(hinge.follows or 0.0), *hinge.range)
             link.pose, link.hinge = link.pose @ Pose.about(hinge.anchor, angle * hinge.axis), None
+            if link.guessed:  # as part of another link, it needs none
+                link.mass, link.inertia = 0.0, np.zeros((3, 3))
             continue
         if hinge.follows is not None:
             repairs.add("Gave the mimic joint {} a motor of its own.", hinge.name)
