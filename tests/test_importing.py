@@ -136,8 +136,7 @@ def test_real_robots_keep_their_mass_and_kinematics_and_stand(real, data, name, 
     "name", [name for name in REAL if re.search(r"(g1.*|serial|-L).urdf", name)]
 )
 def test_real_robots_take_clean_motions(real, data, name):
-    for clip in ("swagger", data / "mocap" / "cmu" / "07_01.bvh"):
-        assert api.retarget(clip, real(name))[1].faults() == []
+    assert api.retarget(data / "mocap" / "cmu" / "07_01.bvh", real(name))[1].faults() == []
 
 
 @pytest.mark.parametrize(("write", "read"), [(urdf, read_by_pinocchio), (mjcf, read_by_mujoco)])

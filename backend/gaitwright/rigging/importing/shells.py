@@ -64,8 +64,9 @@ def fit_shells(
                 box = _foot(link, poses[link], leg)
             elif link.lost_meshes:
                 raise RigError(
-                    f"The foot {link.name} has no shape to stand on: its mesh {link.lost_meshes[0]} "
-                    "is missing or damaged. Put a whole copy in the robot's own folder."
+                    f"The foot {link.name} has no shape to stand on: its mesh "
+                    f"{link.lost_meshes[0]} is missing or damaged. "
+                    "Put a whole copy in the robot's own folder."
                 )
             else:
                 repairs.add("Guessed a sole for {}, which had no shape.", link.name)
