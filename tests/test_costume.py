@@ -154,6 +154,15 @@ def test_a_model_in_degrees_with_a_mesh_folder_is_dressed_alike(mascot, tmp_path
     assert model.joint("head_yaw").range == pytest.approx([-0.5, 0.25], abs=1e-5)
 
 
+def test_a_model_whose_fixed_bodies_are_fused_keeps_its_masses(mascot):
+    badge = b'<body name="badge"><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/></body>'
+    text = mascot.files["model.xml"].replace(b"<compiler", b'<compiler fusestatic="true"')
+    text = text.replace(b'<body name="left_hip"', badge + b'<body name="left_hip"')
+    bare = Rig.from_files(mascot.files | {"model.xml": text})
+    gained = rig_figure(dress(bare, Costume(masses={"head": 5}))).masses - rig_figure(bare).masses
+    assert gained == pytest.approx([0] * 20 + [1])
+
+
 def test_a_real_robot_keeps_all_but_what_is_changed(data):
     bare = robot(data, "t1")
     rig = wearing(bare, ball("H2", 0.1, (0, 0, 0.2)))

@@ -19,7 +19,6 @@ from . import stance
 from .base import Button, Tab, paragraph, task_state
 
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
-_SHOWN_FAULTS = 2
 
 
 class ObjectSettings:
@@ -101,9 +100,9 @@ def _bone_values(rig: Any, bone: str) -> dict[str, Any]:
 
 
 def _show_bone(dialog: Any, context: Any) -> None:
-    """Fills in the bone's own values, except those that a script has given."""
-    for name, value in _bone_values(active_rig(context), dialog.bone).items():
-        if dialog.asking or not dialog.is_property_set(name):
+    """Only in the dialog: a script's values are not to be replaced."""
+    if dialog.asking:
+        for name, value in _bone_values(active_rig(context), dialog.bone).items():
             setattr(dialog, name, value)
 
 
@@ -147,16 +146,11 @@ class ChangeBone(_Dialog):
         self.layout.prop(self, "both_sides")
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        given = {
-            name: np.array(getattr(self, name), dtype=float).round(5)
-            for name in _bone_values(rig, self.bone)
-            if self.properties.is_property_set(name)
-        }
-        now = _bone_values(rig, self.bone)
         changes = {
-            name: value.tolist()
-            for name, value in given.items()
-            if not np.allclose(value, now[name], atol=1e-4)
+            name: np.array(getattr(self, name), dtype=float).round(5).tolist()
+            for name, now in _bone_values(rig, self.bone).items()
+            if self.properties.is_property_set(name)
+            and not np.allclose(getattr(self, name), now, atol=1e-4)
         }
         studio.change_bone(rig, self.bone, both_sides=self.both_sides, **changes)
 
@@ -221,7 +215,7 @@ class GAITWRIGHT_PT_costume(Tab):
             self.draw_costume(rig, known.costume)
         if known.faults:
             advice = "Analyse Stance looks for a pose without that."
-            paragraph(layout.box(), " ".join([*known.faults[:_SHOWN_FAULTS], advice]), "ERROR")
+            paragraph(layout.box(), f"{known.faults[0]} {advice}", "ERROR")
         if wardrobe.run_is_of_another_body(rig):
             paragraph(
                 layout.box(),

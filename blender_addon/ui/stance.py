@@ -84,13 +84,13 @@ class GAITWRIGHT_PT_stance(Tab):
             row.label(text=words, icon=icon)
             if each is not analysis.own:
                 row.operator(UseStance.bl_idname, text="", icon="IMPORT").stance = each.name
+        box.operator(OpenStancePage.bl_idname, icon="URL")
         if blocked := [sweep for sweep in chosen.sweeps if any(sweep.blockers)]:
             column = box.column(align=True)
             column.scale_y = 0.8
             column.label(text="The shells allow only:")
         for sweep in blocked:
             column.label(text=f"{sweep.joint}  {span_in_degrees(sweep.angles)}")
-        box.operator(OpenStancePage.bl_idname, icon="URL")
 
 
 CLASSES = (AnalyseStance, UseStance, OpenStancePage, GAITWRIGHT_PT_stance)

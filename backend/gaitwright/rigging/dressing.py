@@ -17,7 +17,7 @@ from gaitwright.core.errors import RigError
 from gaitwright.core.figure import Figure
 from gaitwright.core.rig import Rig
 from gaitwright.rigging import shell_shapes
-from gaitwright.rigging.model import rig_figure, rig_model, rig_spec, shells
+from gaitwright.rigging.model import compile_spec, rig_figure, rig_model, rig_spec, shells
 from gaitwright.rigging.overlaps import Pair, shell_overlaps
 from gaitwright.rigging.shell_shapes import Inertia
 
@@ -43,6 +43,7 @@ def dress(rig: Rig, costume: Costume) -> Rig:
     costume = replace(costume, shells=tidy)
 
     spec = rig_spec(bare)
+    compile_spec(spec, bare)  # which may fuse bodies: only now are they those of the model
     files = bare.files | {kept: bare.files[name] for name, kept in costumes.UNDRESSED.items()}
     files[costumes.TABLE] = tomli_w.dumps(costumes.costume_table(costume)).encode()
     files["rig.toml"] = _with_stance(bare, costume)
