@@ -19,7 +19,7 @@ from .character import character_of, replace_body, stored_character
 from .handles import Handle
 from .sampling import own_action
 from .shell_objects import Mount
-from .tasks import Busy, Steps
+from .tasks import Steps, Waiting
 
 
 @dataclass
@@ -46,10 +46,12 @@ def dress(
     """Gives the faults of its stance. With `stand`, a rig with no action takes that pose."""
     bare = undressed(character_of(rig.get()).rig).files
     dressed = yield from link.ask(Dress(bare, costume), "Dressing the rig")
-    yield Busy("Dressing the rig", 1.0)
+    body = Rig.from_files(bare | dressed.changed)
+    # The rest is one step, so that no undo or save comes between, and needs a tick to itself.
+    yield Waiting("Dressing the rig", 1.0)
     obj = rig.get()
     before = known(obj).costume
-    replace_body(obj, Rig.from_files(bare | dressed.changed), dressed.figure)
+    replace_body(obj, body, dressed.figure)
     known(obj).faults = dressed.faults
     for shell in before.shells.keys() - costume.shells.keys():
         shell_objects.release(obj, shell)
@@ -82,7 +84,7 @@ def _trained_otherwise(rig: Rig, folder: Path) -> bool:
 
 
 def _stand(obj: Any) -> None:
-    bones = character_of(obj).bones
+    bones = stored_character(obj).bones
     figure, standing = bones.figure, bones.figure.standing()
     location, turn = bones.root_channels(standing.root_pos[0], standing.root_quat[0])
     obj.pose.bones[bones.names[0]].matrix_basis = Matrix.LocRotScale(
