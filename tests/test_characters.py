@@ -26,7 +26,7 @@ def made(blender_day):
 
 
 @needs_blender
-@pytest.mark.parametrize("name", ["doll", "askew", "giant", "child", "rigify", "mannequin"])
+@pytest.mark.parametrize("name", ["doll", "askew", "giant", "child", "ape", "rigify", "mannequin"])
 def test_a_made_rig_stands_and_takes_a_clean_style(made, name):
     rig = made(name)
     checked = check_rig(rig)

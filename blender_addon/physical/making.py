@@ -22,6 +22,10 @@ from ..tasks import Busy, Steps
 from . import origin, reading
 
 _WEIGHT_STEPS = 500  # vertices of equal weight are given theirs in one call
+_UNEVEN = (
+    "Its armature is scaled unevenly, so its bones cannot follow the rig. "
+    "Apply the scale, and press Make Physical again."
+)
 _BESIDE = 2.2  # leg lengths to the character's right
 
 
@@ -68,6 +72,9 @@ def _embody(
     bones = reading.ordered_bones(character.get())
     if tuple(bone.name for bone in bones) != skeleton.names[: len(bones)]:
         raise RigError(f"The bones of {character.get().name} were changed meanwhile. Try again.")
+    sizes = np.linalg.svd(to_metres[:3, :3], compute_uv=False)
+    if sizes[0] > 1.001 * sizes[-1]:
+        made.notes.append(_UNEVEN)
     kept = origin.origin_for(bones, made, to_metres)
     return made, kept, list(zip(meshes, skins, strict=True))
 
@@ -98,8 +105,10 @@ def _wear_own_skin(
         for source, skin in meshes:
             bodies = made.vertex_bodies[start : start + len(skin.vertices)]
             start += len(skin.vertices)
+            yield Busy("Skinning the rig")
             weights = shares(bodies, skin.weights, len(to_rest))
             posed = deformed(skin.vertices, weights, to_rest)
+            yield Busy("Skinning the rig")
             worn.append(Handle(_copy(source.get(), character.get(), rig.get(), posed)))
             yield from _bind(worn[-1], bones, weights.T)
     except BaseException:

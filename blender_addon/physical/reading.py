@@ -133,7 +133,9 @@ def read_skin(obj: Handle, armature: Handle, scene: Handle, names: tuple[str, ..
                 f"{obj.get().name} has more than {MAX_VERTICES:,} vertices. "
                 "Lower its subdivision in the viewport, or hide it."
             )
+        yield Busy("Reading the skin")
         vertices, faces = _triangles(holder().data, _placed(obj.get(), armature.get(), scene.get()))
+        yield Busy("Reading the skin")
         colours = triangle_colours(holder().data)
         index = {name: number for number, name in enumerate(names)}
         deforming = {bone.name for bone in armature.get().data.bones if bone.use_deform}

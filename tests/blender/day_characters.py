@@ -184,6 +184,11 @@ def mass_and_strength_can_be_changed():
     with refused("Give a mass from"):
         studio().update_body(made, mass=0.01).wait()
     assert figure(made) is after
+    costume = type(studio().costume_of(made))(masses={"head": 9.0})
+    studio().dress(made, costume).wait()
+    studio().update_body(made).wait()
+    assert figure(made).masses[after.parts["head"]] == 9.0
+    assert abs(figure(made).masses[0] - before.masses[0]) < 1e-3
 
 
 def the_link_survives_renaming_undo_and_reopening():
@@ -236,6 +241,14 @@ def a_giant_without_hands_is_simulated_at_a_persons_size():
     assert "simulated at 1.7 m" in origin(made).notes[0] and "left_forearm" in figure(made).parts
     walks_as_its_rig(made)
     assert abs(figure(make(doll, "child", height=0.875)).leg_length - 0.45) < 0.005
+
+
+def a_squashed_ape_keeps_its_hands_off_the_floor():
+    clear()
+    doll = dolls.doll()
+    doll.scale = (1.5, 1.2, 0.6)
+    bpy.context.view_layer.update()
+    assert "Apply the scale" in origin(make(doll, "ape")).notes[-1]
 
 
 def ik_legs_follow_their_controls():
@@ -312,6 +325,7 @@ STAGES = [
     the_link_survives_renaming_undo_and_reopening,
     names_axes_units_and_pose_make_no_difference,
     a_giant_without_hands_is_simulated_at_a_persons_size,
+    a_squashed_ape_keeps_its_hands_off_the_floor,
     ik_legs_follow_their_controls,
     a_rigify_human_is_keyed_on_its_controls,
     a_bare_armature_becomes_a_mannequin,

@@ -42,16 +42,14 @@ def assemble(
         shape = _shape(spec, role, layout, solids[role], places[role][2] - floor)
         bodies[role].add_geom(name=role, **_SHELL, **shape)
 
-    size = -float(floor)
-    torques = {
-        hinge.name: round(
-            strength
-            * joints.torque(hinge, sum(masses.values()), size, _load(role, layout, solids, masses)),
-            3,
-        )
-        for role in layout
-        for hinge in joints.hinges(role)
-    }
+    size, mass = -float(floor), sum(masses.values())
+    centre = sum(masses[role] * (places[role] + solids[role].center_mass)[2] for role in layout)
+    lever = size + max(centre / mass, 0.0)
+    torques = {}
+    for role in layout:
+        load = _load(role, layout, solids, masses)
+        for hinge in joints.hinges(role):
+            torques[hinge.name] = round(strength * joints.torque(hinge, mass, lever, load), 3)
     return fit_rig(
         spec,
         name,
@@ -92,16 +90,17 @@ def _shape(
     spec: mujoco.MjSpec, role: str, layout: Layout, solid: trimesh.Trimesh, height: float
 ) -> shells.Geom:
     """`height` is that of the part's joint over the floor."""
+    size, thigh = leg_length(layout), layout.get(role.removesuffix(kind(role)) + "thigh")
+    hip_y = float(thigh.start[1] - layout["pelvis"].start[1]) if thigh else 0.0
     match kind(role):
         case "foot":
-            return shells.sole(solid, height, leg_length(layout))
+            return shells.sole(solid, height, hip_y, size)
         case "thigh" | "shin":
-            hip = layout[role.replace("shin", "thigh")].start - layout["pelvis"].start
-            return shells.leg(solid, layout[role].length, hip[1])
+            return shells.leg(solid, layout[role].length, hip_y)
         case "upper_arm":
             return shells.limb(solid, layout[role].length)
         case "forearm":
-            return shells.limb(solid, max(layout[role].length, -solid.bounds[0, 2]))
+            return shells.forearm(solid, height, size)
     spec.add_mesh(name=role, uservert=shells.hull_corners(solid).round(4).ravel())
     return {"type": _MESH, "meshname": role}
 

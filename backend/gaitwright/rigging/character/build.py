@@ -70,7 +70,7 @@ def make_physical(
         layout[foot] = flesh.squared(layout[foot], solids[foot])
 
     masses, hollow = flesh.masses({role: solid.volume for role, solid in solids.items()})
-    if hollow:
+    if hollow := [role for role in hollow if role not in bare]:
         notes.append(f"Taken to be hollow, being far larger than a person's: {_listed(hollow)}.")
     masses = _to_total(masses, physique.mass)
     pieces = list(looks.pieces(layout, skin, pulls))

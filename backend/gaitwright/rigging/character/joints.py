@@ -18,7 +18,7 @@ class Hinge(NamedTuple):
     body: str  # the last hinge of a joint moves the part itself
     axis: tuple[int, int, int]
     range: tuple[float, float]
-    torque: float  # times the body's weight times its leg length
+    torque: float  # times the body's weight times the height of its centre of mass
 
 
 # As on the left side, from the trunk outward.
@@ -66,9 +66,9 @@ def hinges(role: str) -> list[Hinge]:
     ]
 
 
-def torque(hinge: Hinge, mass: float, leg_length: float, load: float) -> float:
+def torque(hinge: Hinge, mass: float, height: float, load: float) -> float:
     """`load` is the mass beyond the joint times its lever, in kg m."""
-    return GRAVITY * max(hinge.torque * mass * leg_length, _LIFTS * load)
+    return GRAVITY * max(hinge.torque * mass * height, _LIFTS * load)
 
 
 def top_speed(leg_length: float) -> float:

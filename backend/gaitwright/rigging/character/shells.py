@@ -20,6 +20,8 @@ _CLOSE_ENOUGH = 0.01  # of its diagonal
 _WIDEST_LEG = 0.7
 _SMALLEST_SOLE = np.array([0.22, 0.09])  # leg lengths
 _THINNEST = 0.02
+_OVERHANG = 0.03  # of a sole past the middle of the body, under a straight leg
+_HAND_ROOM = 0.3  # under a hanging hand
 
 Geom = dict[str, Any]
 
@@ -57,10 +59,18 @@ def leg(solid: trimesh.Trimesh, length: float, hip_y: float) -> Geom:
     return limb(solid, length, -_WIDEST_LEG * hip_y)
 
 
-def sole(solid: trimesh.Trimesh, depth: float, size: float) -> Geom:
+def forearm(solid: trimesh.Trimesh, height: float, size: float) -> Geom:
+    """To the fingertips, unless they would drag on the floor from an elbow at this `height`."""
+    reach = min(-solid.bounds[0, 2], height - _HAND_ROOM * size)
+    return limb(solid, max(reach, 0.1 * size))
+
+
+def sole(solid: trimesh.Trimesh, depth: float, hip_y: float, size: float) -> Geom:
     """A box that reaches `depth` below the ankle, as long and wide as the foot is low down."""
     points = np.asarray(solid.vertices)
     low = points[points[:, 2] < solid.bounds[0, 2] + 0.4 * solid.extents[2], :2]
+    inward = -np.sign(hip_y)
+    low[:, 1] = inward * np.minimum(inward * low[:, 1], abs(hip_y) + _OVERHANG * size)
     half = np.maximum(np.ptp(low, axis=0), _SMALLEST_SOLE * size) / 2
     middle = (low.min(axis=0) + low.max(axis=0)) / 2
     thickness = max(min(0.8 * depth, solid.extents[2], 0.1 * size), _THINNEST * size)
