@@ -127,7 +127,7 @@ def _copy(source: Any, character: Any, rig: Any, vertices: Array) -> Any:
     if source.matrix_world.is_negative:
         mesh.flip_normals()
     mesh.update()
-    skin = bpy.data.objects.new(f"{rig.name} skin", mesh)
+    skin = bpy.data.objects.new(f"{source.name} on rig", mesh)
     mesh.name, skin.parent = skin.name, rig
     skin.vertex_groups.clear()
     skin.modifiers.new("Armature", "ARMATURE").object = rig

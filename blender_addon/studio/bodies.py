@@ -73,4 +73,5 @@ def put_on_character(rig: Any, *, at_rig: bool = False, tolerance: float = 0.0) 
 def _armature(character: Any) -> Any:
     if (armature := reading.armature_of(character)) is None:
         raise RigError(NO_CHARACTER)
+    bpy.context.view_layer.update()  # a script may just have moved or scaled it
     return armature

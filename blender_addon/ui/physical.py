@@ -36,7 +36,7 @@ class GaitwrightOwnPart(bpy.types.PropertyGroup):
 
 class GaitwrightPhysical(bpy.types.PropertyGroup):
     mass: FloatProperty(
-        name="Mass (kg)",
+        name="Mass (kg; 0 is auto)",
         description="Of the whole body. At 0 it is worked out from the mesh",
         min=0,
         soft_max=500,
@@ -51,7 +51,7 @@ class GaitwrightPhysical(bpy.types.PropertyGroup):
         max=10,
     )
     height: FloatProperty(
-        name="Height (m)",
+        name="Height (m; 0 is auto)",
         description="Its size in physics. At 0 it is as tall as it is modelled",
         min=0,
         max=3,
