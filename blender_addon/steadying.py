@@ -52,7 +52,7 @@ def fix_balance(obj: Any, room: float | None) -> float:
             "is. Mute their constraints and drivers, and clear their scale and location."
         )
     _auto_key(list(old))
-    root_turn = 2 * np.arccos(min(abs(before.root_quat @ after.root_quat), 1.0))
+    root_turn = 2 * np.arccos(min(abs(float(before.root_quat @ after.root_quat)), 1.0))
     return float(max(np.abs(after.joint_pos - before.joint_pos).max(), root_turn))
 
 
