@@ -7,12 +7,14 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.motion import FPS
 from gaitwright.core.requests.directing import MAX_SECONDS, Curve, Keyed, Target
 
+from .character import character_of
 from .handles import Handle
 from .keying import frame_rate
 from .playback import own_action
@@ -79,6 +81,34 @@ def on_floor(rig: Any, direction: Any, strength: float) -> tuple[float, float]:
     flat = (rig.matrix_world.inverted_safe().to_3x3() @ direction).xy
     x, y = flat.normalized() * strength
     return x, y
+
+
+def new_path(rig: Any) -> Any:
+    line = bpy.data.curves.new("Path", "CURVE")
+    line.dimensions, line.resolution_u = "3D", 24
+    points = line.splines.new("BEZIER").bezier_points
+    points.add(2)
+    size = character_of(rig).figure.scale
+    for point, (x, y) in zip(points, ((0, 0), (4, 1), (8, 0)), strict=True):
+        point.handle_left, point.co, point.handle_right = (
+            (size * (x + reach), size * y, 0) for reach in (-1.4, 0, 1.4)
+        )
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    return _placed(bpy.data.objects.new("Path", line), rig, Matrix())
+
+
+def new_target(rig: Any) -> Any:
+    empty, size = bpy.data.objects.new("Target", None), character_of(rig).figure.scale
+    empty.empty_display_type, empty.empty_display_size = "SINGLE_ARROW", 0.6 * size
+    lying = Matrix.Rotation(np.pi / 2, 4, "Y")
+    return _placed(empty, rig, Matrix.Translation((3 * size, size, 0)) @ lying)
+
+
+def _placed(obj: Any, rig: Any, matrix: Any) -> Any:
+    rig.users_collection[0].objects.link(obj)
+    bpy.context.view_layer.update()
+    obj.matrix_world = rig.matrix_world @ matrix
+    return obj
 
 
 def _over_time(

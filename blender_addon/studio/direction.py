@@ -4,14 +4,24 @@ from collections.abc import Iterable
 from typing import Any
 
 from gaitwright.core.errors import GaitwrightError
-from gaitwright.core.requests.directing import Command
+from gaitwright.core.requests.directing import Command, DescribeGait
 
-from .. import courses, directing, tasks
+from .. import courses, directing, driving, link, tasks
 from ..handles import Handle
 from ..tasks import Task
 from .base import require_run, this_scene
 
-__all__ = ["bake", "bake_game_set"]
+__all__ = [
+    "add_path",
+    "add_target",
+    "bake",
+    "bake_game_set",
+    "describe_gait",
+    "drive",
+    "end_drive",
+    "shove",
+    "steer",
+]
 
 LOOP_IS_STEADY = "A loop needs one steady speed, with no keys, curve, target or shove."
 
@@ -64,3 +74,50 @@ def bake_game_set(rig: Any, *, in_place: bool = False, tolerance: float = 0.0) -
         Handle(rig), this_scene(), in_place=in_place, tolerance=tolerance
     )
     return tasks.start("bake", "Bake Game Set", steps)
+
+
+def describe_gait(rig: Any) -> Task:
+    """Gives the `command_range` and `own_command` that it has learned. The next bake is quicker."""
+    require_run(rig)
+    steps = link.ask(DescribeGait(rig.gaitwright.run), "Loading the gait")
+    return tasks.start("gait", "Loading the gait", steps, undoable=False)
+
+
+def add_path(rig: Any) -> Any:
+    """A new curve that leaves from the rig's feet, with bends that a walk can take."""
+    return courses.new_path(rig)
+
+
+def add_target(rig: Any) -> Any:
+    """A new empty ahead of the rig, whose arrow is the way to face."""
+    return courses.new_target(rig)
+
+
+def drive(rig: Any, *, in_place: bool = False, tolerance: float = 0.0) -> Task:
+    """Plays live, by `steer` and `shove`, until `end_drive`. Gives the action if it is kept."""
+    require_run(rig)
+    keyer = directing.Keyer(Handle(rig), this_scene(), in_place=in_place, tolerance=tolerance)
+    return driving.start(keyer)
+
+
+def steer(
+    forward: float = 0.0, leftward: float = 0.0, turn: float = 0.0, *, hurry: bool = False
+) -> None:
+    """Each from -1 to 1, as on a gamepad. Forward is at the clip's speed, or in a `hurry`."""
+    _driven().steer((forward, leftward, turn), hurry=hurry)
+
+
+def shove(x: float, y: float) -> None:
+    """Add m/s along the rig's X and Y to the character that is being driven."""
+    _driven().shove((x, y))
+
+
+def end_drive(*, keep: bool = False) -> None:
+    session = _driven()
+    session.ended, session.keep = True, keep
+
+
+def _driven() -> driving.Drive:
+    if session := driving.current():
+        return session
+    raise GaitwrightError(driving.NOT_DRIVING)

@@ -1,0 +1,103 @@
+"""What the Direct and Bake panels keep in the file."""
+# mypy: disable-error-code="valid-type"
+
+import math
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+
+def _shove_strength() -> Any:
+    return FloatProperty(name="Strength", description="The speed that a shove adds", unit="VELOCITY", default=0.4, min=0.0, soft_max=2.0, max=10.0, step=5, options=set())
+
+
+class GaitwrightShove(bpy.types.PropertyGroup):
+    frame: IntProperty(name="Frame", options=set())
+    angle: FloatProperty(
+        name="Toward",
+        description="The way that it is shoved: 0° is the scene's +X, and 90° its +Y",
+        unit="ROTATION",
+        step=500,
+        precision=0,
+        options=set(),
+    )
+    strength: _shove_strength()
+
+
+class SceneSettings:
+    own_speed: BoolProperty(
+        name="At the Clip's Own Speed", description="Walk as fast as the reference", default=True
+    )
+    forward: FloatProperty(name="Forward", unit="VELOCITY", default=0.5, step=5)
+    sideways: FloatProperty(name="Leftward", unit="VELOCITY", step=5)
+    turn: FloatProperty(name="Turn Left", description="Each second", unit="ROTATION", step=100)
+    seconds: FloatProperty(name="Seconds", default=10.0, min=0.1, soft_max=120.0, step=100)
+    shove_strength: _shove_strength()
+    bake_length: EnumProperty(
+        name="Length",
+        items=(
+            ("SECONDS", "Time", "From the scene's first frame, for a time"),
+            ("RANGE", "Range", "The scene's frame range, or its preview range if that is on"),
+            ("LOOP", "Loop", "One stride that repeats without a seam"),
+        ),
+    )
+    until_arrival: BoolProperty(
+        name="Until It Arrives", description="For as long as the walk takes", default=True
+    )
+    bake_in_place: BoolProperty(
+        name="In Place", description="Leave out the travel and the turning, and keep the sway"
+    )
+    reduce_keys: BoolProperty(name="Fewer Keys", description="Key only where the curves need it")
+    key_tolerance: FloatProperty(
+        name="Within",
+        description="How far a bone may turn from its simulated pose",
+        unit="ROTATION",
+        default=math.radians(0.5),
+        min=math.radians(0.01),
+        max=math.radians(10),
+        step=10,
+        precision=2,
+    )
+
+
+class ObjectSettings:
+    # Of a rig.
+    course: EnumProperty(
+        name="Walk",
+        items=(
+            ("SPEED", "Speed", "At a speed and a turn, which can be keyed on the timeline"),
+            ("CURVE", "Curve", "Along a curve, from its first point"),
+            ("EMPTY", "Target", "To an empty, and face the way of its arrow or its X axis"),
+        ),
+        options=set(),
+    )
+    course_curve: PointerProperty(
+        name="Curve", type=bpy.types.Object, poll=lambda _, obj: obj.type == "CURVE"
+    )
+    course_target: PointerProperty(
+        name="Target", type=bpy.types.Object, poll=lambda _, obj: obj.type == "EMPTY"
+    )
+    shoves: CollectionProperty(type=GaitwrightShove)
+    # Of a curve or a target. On the rig, their keys would go into the action that a bake replaces.
+    own_pace: BoolProperty(name="At the Clip's Own Speed", default=True, options=set())
+    pace: FloatProperty(
+        name="Speed",
+        description="Key it to change the speed on the way; at zero it stops",
+        unit="VELOCITY",
+        default=0.4,
+        min=0.0,
+        step=5,
+    )
+
+
+class ActionSettings:
+    bake_notes: StringProperty()
