@@ -51,7 +51,7 @@ class Drive:
 
     @property
     def command(self) -> Command:
-        """A full stick is the clip's own speed ahead, and the most that it has learned elsewhere."""
+        """A full stick is the clip's own speed ahead, and elsewhere the most that it can do."""
         if self.abilities is None:
             return 0.0, 0.0, 0.0
         least, most = self.abilities.command_range.T.copy()

@@ -99,7 +99,7 @@ class BakeGameSet(Button):
 
 
 class Edit(Button):
-    bl_options, needs = {"UNDO"}, ("rig",)  # noqa: RUF012
+    bl_options, needs = {"UNDO"}, ("rig",)
 
 
 class AddGoal(Edit):

@@ -17,7 +17,17 @@ from bpy.props import (
 
 
 def _shove_strength() -> Any:
-    return FloatProperty(name="Strength", description="The speed that a shove adds", unit="VELOCITY", default=0.4, min=0.0, soft_max=2.0, max=10.0, step=5, options=set())
+    return FloatProperty(
+        name="Strength",
+        description="The speed that a shove adds",
+        unit="VELOCITY",
+        default=0.4,
+        min=0.0,
+        soft_max=2.0,
+        max=10.0,
+        step=5,
+        options=set(),
+    )
 
 
 class GaitwrightShove(bpy.types.PropertyGroup):

@@ -7,7 +7,22 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from session import (BACKENDS, FOLDER, action, blender_stays_light, finish, heads, inventory, live, ops, part, refused, rig, settings, until)
+from session import (
+    BACKENDS,
+    FOLDER,
+    action,
+    blender_stays_light,
+    finish,
+    heads,
+    inventory,
+    live,
+    ops,
+    part,
+    refused,
+    rig,
+    settings,
+    until,
+)
 
 
 def bake(*args, **options):
