@@ -51,17 +51,12 @@ def strays(played, points):
 def test_the_player_gives_the_poses_of_validation(run, player):
     """Its trace would miss a branch on a value, so this stands, walks, turns and is shoved."""
     commands = np.repeat([[0, 0, 0], [0.6, 0.1, 0.25], [0, 0, 0]], [10, 80, 80], axis=0)
-    pushes = torch.zeros(len(commands), 1, 6, dtype=torch.double)
-    pushes[53, 0, 0] = 0.5
-    staged = Stage(run.rig, run.controller()).play(torch.tensor(commands)[:, None], pushes)
-    played, _ = perform(player, Keyed(commands), 3.4, [Shove(1.06, (0.5, 0.0))])
-    # A stage shoves just after its controller has looked, so from there on the two are only alike.
-    apart = np.abs(staged.qpos[:, 0] - played.moments[:, : staged.qpos.shape[-1]]).max(axis=1)
-    assert apart[:54].max() < 1e-6 and apart[:58].max() < 0.05
-
-    calm = Stage(run.rig, run.controller()).play(torch.tensor(commands)[:, None]).motion()
-    found = perform(player, Keyed(commands), 3.4)[0].motion()
-    np.testing.assert_allclose(found.joint_pos, calm.joint_pos, atol=1e-5)
+    stage, pieces = Stage(run.rig, run.controller()), torch.tensor(commands)[:, None].split(106)
+    before = stage.play(pieces[0]).qpos
+    stage._sims.qvel[0, 0] += 0.5
+    staged = np.concatenate([before, stage.play(pieces[1]).qpos])[:, 0]
+    played, _ = perform(player, Keyed(commands), 3.4, [Shove(106 / 50, (0.5, 0.0))])
+    np.testing.assert_allclose(played.moments[:, : staged.shape[1]], staged, atol=1e-5)
 
 
 def test_driving_in_pieces_is_one_walk(run, player):

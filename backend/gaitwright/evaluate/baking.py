@@ -31,7 +31,7 @@ Tell = Callable[[str, float], None]  # takes the progress, and cancels by raisin
 _BEARING = 0.08  # of the weight: a foot that is only dragged carries less
 _SHORTEST_SWING = 4  # frames; anything less is a bounce
 _SETTLING, _STEADY = 4.0, 5.0  # seconds before the cycles to choose from, and of those
-_STOPPING = 2.0  # seconds
+_STOPPING, _RECOVERY = 2.0, 8.0  # seconds
 _IDLE = 2.0  # seconds of a standing loop
 _LYING = 2.0  # seconds for which a take with no set length goes on after a fall
 _STILL = 0.05  # rad/s of the fastest joint
@@ -43,26 +43,36 @@ def perform(
 ) -> tuple[Played, list[str]]:
     """From standing. Gives the frames, and what went otherwise than asked."""
     pilot, frames = pilot_for(course, player, seconds), round((seconds or MAX_SECONDS) * FPS)
-    coming = sorted((round(shove.seconds * FPS), shove.velocity) for shove in shoves)
+    pushes = sorted((round(shove.seconds * FPS), shove.velocity) for shove in shoves)
     player.go_to()
-    parts: list[Played] = []
-    frame = 0
-    while frame < frames and not (seconds is None and pilot.done):
+    turns: list[Played] = []
+    while (frame := len(turns) * TURN_FRAMES) < frames and not (seconds is None and pilot.done):
         tell("Simulating", frame / frames if seconds else pilot.fraction)
-        commands = pilot.commands(frame, parts[-1] if parts else None)[: frames - frame]
-        done = 0
-        while coming and coming[0][0] < frame + len(commands):
-            at, velocity = coming.pop(0)
-            parts.append(player.play(commands[done : at - frame]))
+        commands = pilot.commands(frame, turns[-1] if turns else None)[: frames - frame]
+        turns.append(_shoved(player, commands, [(at - frame, push) for at, push in pushes]))
+        if turns[-1].fallen.any():
+            frames = frames if seconds else min(frames, frame + round(_LYING * FPS))
+        # What a shove does is wanted, and not taken back.
+        elif not any(-TURN_FRAMES < frame - at < _RECOVERY * FPS for at, _ in pushes) and (
+            back := pilot.retake(turns[-1])
+        ):
+            player.go_to(turns[-back].moments[0])
+            del turns[-back:]
+    played = joined(turns)
+    notes = pilot.notes(played)
+    if pushes and pushes[-1][0] >= len(played):
+        notes.append("A shove comes after the last frame, and was left out.")
+    return played, notes
+
+
+def _shoved(player: Player, commands: Array, pushes: list[tuple[int, tuple[float, float]]]) -> Played:
+    parts, done = [], 0
+    for at, velocity in pushes:
+        if 0 <= at < len(commands):
+            parts.append(player.play(commands[done:at]))
             player.shove(velocity)
-            done = at - frame
-        parts.append(player.play(commands[done:]))
-        if seconds is None and parts[-1].fallen.any():
-            frames = min(frames, frame + round(_LYING * FPS))
-        frame += TURN_FRAMES
-    played = joined(parts)
-    late = ["A shove comes after the last frame, and was left out."] if coming else []
-    return played, pilot.notes(played) + late
+            done = at
+    return joined([*parts, player.play(commands[done:])])
 
 
 def take(played: Played, delivery: Delivery) -> Baked:

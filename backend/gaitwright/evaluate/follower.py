@@ -1,5 +1,8 @@
 """The pilot that follows a curve or walks to a target."""
 
+from collections import deque
+from typing import Any
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -19,10 +22,11 @@ HELD = 0.10  # metres from a curve, or from a target
 
 _TURN = TURN_FRAMES / FPS
 _FACED = np.radians(10)
-_GAINS = np.array([1.4, 1.4, 1.0])  # commanded velocity for each unit of error
-_LEARNING, _MOST_BIAS = 0.6, 0.1  # a second, and m/s: how it makes up for a steady error
-# Errors along the route, across it and in heading, from which the lead waits.
-_PATIENCE = np.array([0.15, 0.035, 0.15])
+_GAINS = np.array([0.8, 0.9, 0.6])  # velocity for each unit of error; more makes it weave
+_LEARNING, _MOST_BIAS = 0.1, 0.1  # a second, and m/s: how it makes up for a steady error
+_PATIENCE = np.array([0.2, 0.2, 0.3])  # metres and radians of error, from which the lead waits
+_ASTRAY = 0.9 * HELD
+_RETAKE_TURNS, _MOST_RETAKES, _SLOWER = 30, 3, 0.7  # how far back, how often in one place, by what
 _MARK = np.array([0.025, 0.025, 0.05])  # metres and radians within which it comes to rest
 _PAUSE = 2 * _MARK  # the same, part of the way along
 _SETTLING, _STOPPING, _REST = 3.0, 1.4, 2.0  # seconds
@@ -42,14 +46,18 @@ class Follower:
         if speeds.min() < 0 or not speeds.any():
             raise RunError("The speed is never above zero, or goes below it. Give it a speed.")
         self._asked, self._speeds = speeds.max(), _with_braking(speeds.clip(max=fastest))
-        self._curve: Array | None = None
+        self._curve: KDTree | None = None
         self._lead_in, self._endless = 0, False
         self._route = Route.of(self._lay_out(course, seconds), self._range)
         self._lead = self._lead_before = self._route.poses[0]
         self._errors, self._bias = np.zeros((1, 3)), np.zeros(2)
-        self._length = self._rate = self._halted = self._stood = self._slowed = 0.0
+        self._length = self._rate = self._halted = self._stood = self._slowed = self._eased = 0.0
         self._joined_at: int | None = None
         self._frame = 0
+        # A retake goes back to earlier values of all but these, which are changed in place.
+        self._earlier: deque[dict[str, Any]] = deque(maxlen=_RETAKE_TURNS)
+        self._careful = np.full(len(self._route.poses), np.inf)  # the most speed at each pose
+        self._retakes = np.zeros(len(self._route.poses), dtype=int)
 
     @property
     def done(self) -> bool:
@@ -60,6 +68,7 @@ class Follower:
         return float(self._length / self._route.lengths[-1])
 
     def commands(self, frame: int, latest: Played | None) -> Array:
+        self._earlier.append(vars(self).copy())
         self._frame = min(frame, len(self._speeds) - 1)
         if self._joined_at is None and self._route.index(self._length) >= self._lead_in:
             self._joined_at = frame
@@ -72,6 +81,26 @@ class Follower:
         self._bias = (self._bias + _LEARNING * _TURN * error[:2]).clip(-_MOST_BIAS, _MOST_BIAS)
         command[:2] = turned(command[:2], -facing) + self._bias
         return np.tile(command + _GAINS * error, (TURN_FRAMES, 1))
+
+    def retake(self, latest: Played) -> int:
+        """If it has left the curve, it goes back a little and tries that stretch more slowly."""
+        if self._curve is None or self._joined_at is None:
+            return 0
+        end = self._route.index(self._length)
+        speed = max(each["_rate"] for each in self._earlier)
+        if (
+            self._retakes[end] >= _MOST_RETAKES
+            or speed < self._range[0, 1] / 10
+            or self._curve.query(latest.moments[-1, :2])[0] < _ASTRAY
+        ):
+            return 0
+        turns = len(self._earlier)
+        vars(self).update(self._earlier[0])
+        self._earlier.clear()
+        stretch = slice(self._route.index(self._length), end + round(speed / routes.SPACING) + 1)
+        self._careful[stretch] = np.minimum(self._careful[stretch], _SLOWER * speed)
+        self._retakes[stretch] += 1
+        return turns
 
     def notes(self, played: Played) -> list[str]:
         notes, fastest = [], self._range[0, 1]
@@ -119,7 +148,7 @@ class Follower:
         along = routes.facing_along(points, scale)
         lead_in = routes.approach(along[0], scale)
         along[:, 2] += lead_in[-1, 2] - along[0, 2]
-        self._curve = routes.evenly(course.points[[*range(len(course.points)), course.closed - 1]])
+        self._curve = KDTree(along[:, :2])
         self._lead_in = len(lead_in) - 1
         return np.vstack([lead_in, along[1:]])
 
@@ -146,11 +175,13 @@ class Follower:
         arriving = left < 0.6 * limit**2 / routes.ACCELERATION + routes.SPACING
         if self._joined_at is not None and not arriving:
             self._slowed += _TURN * (limit < 0.9 * wanted)
-        # Slower, it steers better. It never waits for good, or a poor gait would never arrive.
+        if self._careful[index] < min(wanted, limit):
+            limit, self._eased = self._careful[index], self._eased + _TURN
+        # It never waits for good, or a poor gait would never arrive.
         patience = np.clip(2 - np.abs(error / (_PATIENCE * self._scale)).max(), 0.25, 1.0)
         change = routes.ACCELERATION * _TURN
         rate = min(max(patience * min(wanted, limit), self._rate - change), self._rate + change)
-        self._rate = min(rate, wanted, limit)
+        self._rate = min(rate, wanted, route.limits[index])
         self._length = min(self._length + self._rate * _TURN, route.lengths[-1])
         self._lead_before, self._lead = self._lead, route.at(self._length)
         return (self._lead - self._lead_before) / _TURN
@@ -176,7 +207,7 @@ class Follower:
         miss = self._lead - _floor_poses(trial)[-1]
         return bool((np.abs([*miss[:2], wrapped(miss[2])]) < allowed).all())
 
-    def _curve_notes(self, curve: Array, places: Array) -> list[str]:
+    def _curve_notes(self, curve: KDTree, places: Array) -> list[str]:
         notes = []
         if (gap := np.hypot(*self._route.poses[self._lead_in, :2])) > HELD:
             notes.append(f"The curve begins {gap:.1f} m from the rig, which walks there first.")
@@ -186,8 +217,10 @@ class Follower:
                 f"It slows down for tight bends, for {self._slowed:.0f} s in all. At {speed:.2g} "
                 f"m/s a bend needs a radius of {routes.tightest_radius(speed, self._range):.1f} m."
             )
+        if self._eased > 1:
+            notes.append(f"It slows down to keep to the curve, for {self._eased:.0f} s in all.")
         if self._joined_at is not None and len(places) > self._joined_at:
-            strays = KDTree(curve).query(places[self._joined_at :])[0]
+            strays = curve.query(places[self._joined_at :])[0]
             if strays.max() > HELD:
                 notes.append(
                     f"It strays {100 * strays.max():.0f} cm from the curve after "

@@ -24,6 +24,9 @@ class Pilot(Protocol):
     def commands(self, frame: int, latest: Played | None) -> Array:
         """(TURN_FRAMES, 3) from `frame` on, after the `latest` frames."""
 
+    def retake(self, latest: Played) -> int:
+        """The number of its latest `commands` that it takes back; mostly none."""
+
     def notes(self, played: Played) -> list[str]:
         """What went otherwise than asked."""
 
@@ -46,6 +49,9 @@ class _Timetable:
 
     def commands(self, frame: int, latest: Played | None) -> Array:
         return self._commands.take(frame + np.arange(TURN_FRAMES), axis=0, mode="clip")
+
+    def retake(self, latest: Played) -> int:
+        return 0
 
     def notes(self, played: Played) -> list[str]:
         asked = self._commands[: len(played)]
