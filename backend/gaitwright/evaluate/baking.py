@@ -65,7 +65,9 @@ def perform(
     return played, notes
 
 
-def _shoved(player: Player, commands: Array, pushes: list[tuple[int, tuple[float, float]]]) -> Played:
+def _shoved(
+    player: Player, commands: Array, pushes: list[tuple[int, tuple[float, float]]]
+) -> Played:
     parts, done = [], 0
     for at, velocity in pushes:
         if 0 <= at < len(commands):
