@@ -100,8 +100,9 @@ def new_path(rig: Any) -> Any:
 def new_target(rig: Any) -> Any:
     empty, size = bpy.data.objects.new("Target", None), character_of(rig).figure.scale
     empty.empty_display_type, empty.empty_display_size = "SINGLE_ARROW", 0.6 * size
-    lying = Matrix.Rotation(np.pi / 2, 4, "Y")
-    return _placed(empty, rig, Matrix.Translation((3 * size, size, 0)) @ lying)
+    _placed(empty, rig, Matrix.Translation((3 * size, size, 0)))
+    empty.rotation_euler.y += np.pi / 2  # the arrow lies down, and Z alone still turns it
+    return empty
 
 
 def _placed(obj: Any, rig: Any, matrix: Any) -> Any:

@@ -162,6 +162,7 @@ def a_curve_with_a_stop():
     assert not [frame for frame in markers("left_footfall") if 175 < frame < 199]
 
     path.data.splines.new("POLY")
+    path.data.update_tag()
     with refused("2 separate lines"):
         bake(follow=path)
     bpy.data.objects.remove(path)
@@ -208,6 +209,7 @@ def driving():
     seen = np.array([*shown.values()][:-4]) @ [[0, 1, 0], [-1, 0, 0], [0, 0, 1]] + (2, -1, 0)
     assert np.abs(kept - seen).max() < 0.005 and kept[-1, 1] > -0.6 and markers("left_footfall")
 
+    before = inventory()
     ops.drive()
     session = part("driving").current()
     studio.shove(0, 3)
