@@ -16,6 +16,7 @@ from gaitwright.core.requests.directing import FOOTFALL_MARKERS, Baked, Command
 
 from . import courses, keying, link
 from .handles import Handle
+from .playback import uncover
 from .tasks import Steps
 
 FALL_MARKER = "fall"
@@ -57,6 +58,7 @@ class Keyer:
             for name, baked in bakes.items():
                 made[name] = Handle((yield from self._action(name, baked)))
             keying.play(self.rig.get(), made[shown].get())
+            uncover(self.rig.get())
             return {name: action.get() for name, action in made.items()}
         except BaseException:
             bpy.data.batch_remove([found for action in made.values() if (found := action.find())])
