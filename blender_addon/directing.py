@@ -109,7 +109,7 @@ def bake(
         return (yield from keyer.key({"loop": baked}, "loop"))["loop"]
 
     course: requests.AnyCourse = requests.Steady(shot.command)
-    notes = []
+    notes: list[str] = []
     if shot.follow:
         course, notes = yield from courses.way_to(rig, shot.follow, scene, keyer.first, seconds)
     else:

@@ -47,6 +47,7 @@ class Drive:
         self._stick, self._hurry = (0.0, 0.0, 0.0), False
         self._hidden: list[Handle] = []
         self._job: Job | None = None
+        self._shove = np.zeros(2)  # not yet sent
         self.restart()
 
     @property

@@ -173,7 +173,7 @@ class _Recording:
             """Told at the wrong moment of a stride, it stops askew or stumbles."""
             self._player.go_to(played.moments[frame])
             trial = self._player.hold((0, 0, 0), _STOPPING)
-            return abs(wrapped(trial.motion().heading[-1] - facing)) + trial.fallen.any()
+            return float(abs(wrapped(trial.motion().heading[-1] - facing)) + trial.fallen.any())
 
         told = min(np.linspace(start + 2, starts[-1], 6, endpoint=False, dtype=int), key=twist)
         self._played = played[:told]
