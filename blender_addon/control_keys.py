@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from gaitwright.core.arrays import Array
+from gaitwright.core.errors import RigError
 from gaitwright.core.motion import FPS, Motion
 
 from . import control_layout, keying
@@ -18,6 +19,9 @@ from .handles import Handle
 from .playback import frame_span, own_action, uncover
 from .sampling import sample_motion
 from .tasks import Busy, Steps
+
+_CHUNK = 64  # poses in one step
+_Curve = tuple[str, str, int, Array]  # bone, property, index, and a value for each key or just one
 
 
 def new_cycle(rig: Handle, scene: Handle, frames: int) -> Steps[Any]:
@@ -43,7 +47,11 @@ def take_over(rig: Handle, scene: Handle, step: int) -> Steps[Any]:
 
 
 def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool) -> Steps[Any]:
-    curves = list(_curves(rig.get(), character_of(rig.get()).bones, poses))
+    yield Busy("Placing the controls")
+    bones = character_of(rig.get()).bones
+    curves = yield from _control_curves(rig, bones, poses)
+    yield Busy("Setting keys")
+    curves += _body_curves(rig.get(), bones, poses)
     action = Handle(keying._new_action(name))
     try:
         for done, (bone, path, index, values) in enumerate(curves):
@@ -68,25 +76,34 @@ def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool)
     return action.get()
 
 
-def _curves(obj: Any, bones: Bones, poses: Motion) -> Iterator[tuple[str, str, int, Array]]:
-    """The bone, property, index and values of each curve. One value is a single key."""
-    figure, posed = bones.figure, obj.pose.bones
-    for name, (location, rotation) in control_layout.follow(bones, poses).items():
-        bone = posed[name]
+def _control_curves(rig: Handle, bones: Bones, poses: Motion) -> Steps[list[_Curve]]:
+    controls, parts = control_layout.controls_of(bones), []
+    for first in range(0, len(poses), _CHUNK):
+        yield Busy("Placing the controls", first / len(poses))
+        parts.append(control_layout.follow(bones, controls, poses[first : first + _CHUNK]))
+    curves: list[_Curve] = []
+    for name in parts[0]:
+        yield Busy("Placing the controls", 1.0)
+        location, rotation = map(np.concatenate, zip(*(part[name] for part in parts), strict=True))
+        if (bone := rig.get().pose.bones.get(name)) is None:
+            raise RigError(f"The control {name} is gone. Remove the controls, and try again.")
         path, turns = keying._in_mode(bone.rotation_mode, rotation)
-        yield from (
+        curves += [
             (name, "location", i, location[:, i]) for i in range(3) if not bone.lock_location[i]
-        )
-        yield from ((name, path, i, values) for i, values in enumerate(turns.T))
+        ]
+        curves += [(name, path, i, values) for i, values in enumerate(turns.T)]
+    return curves
 
-    # IK starts from the body's own pose, which decides only where a limb has joints to spare.
-    settled = {bones.names[0]}
+
+def _body_curves(obj: Any, bones: Bones, poses: Motion) -> Iterator[_Curve]:
+    """IK starts from the body's own pose, which decides only where a limb has joints to spare."""
+    figure, settled = bones.figure, {bones.names[0]}
     for control in control_layout.controls_of(bones):
         if len(control.joints) <= (6 if control.kind in ("foot", "hand") else 3):
             settled |= {bones.names[body] for body in figure.joint_bodies[control.joints]}
     start = replace(figure.standing(), joint_pos=poses.joint_pos.mean(axis=0, keepdims=True))
     for motion, single in ((start, True), (poses, False)):
         yield from (c for c in keying._curves(obj, bones, motion) if (c[0] in settled) == single)
-    for bone in posed:
+    for bone in obj.pose.bones:
         if CONSTRAINT in bone.constraints:
             yield bone.name, f'constraints["{CONSTRAINT}"].influence', 0, np.ones(1)

@@ -79,9 +79,9 @@ def sole_reach(figure: Figure) -> float:
     return float(np.ptp(figure.soles(*standing(figure))[..., 0], axis=1).mean() / 2)
 
 
-def follow(bones: Bones, motion: Motion) -> dict[str, tuple[Array, Array]]:
+def follow(bones: Bones, layout: list[Control], motion: Motion) -> dict[str, tuple[Array, Array]]:
     """Each control's location (T, 3) and rotation (T, 4) channels that give the motion's poses."""
-    figure, controls = bones.figure, {each.name: each for each in controls_of(bones)}
+    figure, controls = bones.figure, {each.name: each for each in layout}
     (rest_pos, rest_quat), (pos, quat) = standing(figure), figure.play(motion)
     turns = quaternions.multiply(quat, quaternions.inverse(rest_quat))
 
@@ -97,11 +97,11 @@ def follow(bones: Bones, motion: Motion) -> dict[str, tuple[Array, Array]]:
         places[HIPS] = places[CHEST] - below(chest, hips)
     places[CHEST] = places[HIPS] + below(chest, hips)
 
-    channels = {}
+    channels, reach = {}, sole_reach(figure)
     for name, control in controls.items():
         turn, shift = turns[:, control.body], places[name] - control.pivot
         if control.kind == "foot":
-            shift = shift - _roll_shift(turn, sole_reach(figure))
+            shift = shift - _roll_shift(turn, reach)
         if parent := controls.get(control.parent):
             back = quaternions.inverse(turns[:, parent.body])
             shift = places[name] - places[parent.name] - below(control, parent)
