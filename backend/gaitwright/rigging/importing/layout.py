@@ -98,7 +98,7 @@ class _Survey:
             )
 
         def stride(pair: tuple[Chain, Chain]) -> Array:
-            return sum(self.pivots[chain[-1]] - self.pivots[chain[0]] for chain in pair) / 2
+            return np.mean([self.pivots[each[-1]] - self.pivots[each[0]] for each in pair], axis=0)
 
         def depth(pair: tuple[Chain, Chain]) -> float:
             return -max(self.pivots[chain[-1]][2] for chain in pair)

@@ -132,7 +132,7 @@ def _link(model: mujoco.MjModel, body: int, solid: set[int]) -> Link:
         link.mass, link.centre = float(model.body_mass[body]), model.body_ipos[body].copy()
         link.inertia = axes * model.body_inertia[body] @ axes.T
     shown = []
-    for geom in np.flatnonzero(model.geom_bodyid == body):
+    for geom in np.flatnonzero(model.geom_bodyid == body).tolist():
         rgba = geom_colour(model, geom)
         shape = Shape(*geom_shape(model, geom), (*rgba[:3].round(3).tolist(), 1.0))
         if geom in solid:
@@ -149,7 +149,7 @@ def _link(model: mujoco.MjModel, body: int, solid: set[int]) -> Link:
 def _hinges(model: mujoco.MjModel, body: int, repairs: Repairs) -> list[tuple[Hinge, float]]:
     """With the angle of each as the body is drawn."""
     hinges = []
-    for joint in np.flatnonzero(model.jnt_bodyid == body):
+    for joint in np.flatnonzero(model.jnt_bodyid == body).tolist():
         name, dof = model.joint(joint).name, model.jnt_dofadr[joint]
         label = name or model.body(body).name or "a joint"
         low, high = model.jnt_range[joint].tolist()
