@@ -1,9 +1,12 @@
 """Passing copies of a rig that walk on the spot beside it. They share its meshes."""
 
 from typing import Any
+from weakref import WeakSet
 
+import blf
 import bpy
 import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
 from gaitwright.core import quaternions
@@ -26,6 +29,7 @@ class Puppet:
         self.name = name
         self._rig, self._bones, self._ghost = rig, bones, ghost
         self._made: list[Handle] = []
+        _puppets.add(self)
 
     def find(self) -> Any:
         """The armature object, while there is one."""
@@ -63,7 +67,7 @@ class Puppet:
     def _copy(self, rig: Any) -> None:
         meshes = [child for child in rig.children if child.type == "MESH"]
         twin = self._copy_object(rig, f"{self.name} bones" if meshes else self.name)
-        twin.hide_viewport, twin.show_name = bool(meshes), True  # a skin still follows it
+        twin.hide_viewport = bool(meshes)  # a skin still follows it
         twin.constraints.clear()
         for bone in twin.pose.bones:
             bone.rotation_mode = "QUATERNION"
@@ -73,7 +77,7 @@ class Puppet:
         for child in meshes:
             skin = self._copy_object(child, self.name)
             offset = child.matrix_parent_inverse.copy()
-            skin.parent, skin.show_name = twin, child == meshes[0]
+            skin.parent = twin
             skin.parent_type, skin.parent_bone = child.parent_type, child.parent_bone
             skin.matrix_parent_inverse = offset
             for modifier in skin.modifiers:
@@ -105,3 +109,22 @@ class Puppet:
                 node.inputs["Base Color"].default_value = _GHOST_COLOUR
                 node.inputs["Alpha"].default_value = _GHOST_COLOUR[3]
         return material
+
+
+_puppets: WeakSet[Puppet] = WeakSet()
+
+
+def draw_names() -> None:
+    """Under each one's feet. Blender's own names are black on grey."""
+    context = bpy.context
+    if not context.space_data.overlay.show_overlays:
+        return
+    scale = context.preferences.system.ui_scale
+    blf.size(0, 12 * scale)
+    blf.color(0, 1.0, 1.0, 1.0, 1.0)
+    for puppet in _puppets:
+        if (obj := puppet.find()) and context.scene in obj.users_scene:
+            spot = obj.evaluated_get(context.evaluated_depsgraph_get()).matrix_world.translation
+            if at := location_3d_to_region_2d(context.region, context.region_data, spot):
+                blf.position(0, at.x - blf.dimensions(0, puppet.name)[0] / 2, at.y - 30 * scale, 0)
+                blf.draw(0, puppet.name)

@@ -182,9 +182,7 @@ class GAITWRIGHT_PT_takes(Tab):
         box = layout.box()
         if take.verdict:
             paragraph(box, take.verdict)
-        facts = box.column()
-        facts.active = False
-        paragraph(facts, _facts(take))
+        paragraph(box, _facts(take))
         grid = layout.grid_flow(columns=2, row_major=True, even_columns=True, align=True)
         grid.operator(Continue.bl_idname)
         grid.operator(Retrain.bl_idname)

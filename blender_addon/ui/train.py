@@ -16,12 +16,13 @@ from bpy.props import (
 
 from gaitwright.core.home import runs_root
 
-from .. import studio, takes, tasks, training
+from .. import puppets, studio, takes, tasks, training
 from ..character import active_rig
 from . import takes as takes_ui
 from .base import Button, Stop, Tab, main_button, paragraph
 
 LISTED_RUNS = 12
+_names: Any = None  # the draw handler
 
 
 class ObjectSettings:
@@ -188,7 +189,13 @@ class GAITWRIGHT_PT_runs(Tab):
             column.operator(Attach.bl_idname, text=label).run = run
 
 
+def register() -> None:
+    global _names
+    _names = bpy.types.SpaceView3D.draw_handler_add(puppets.draw_names, (), "WINDOW", "POST_PIXEL")
+
+
 def unregister() -> None:
+    bpy.types.SpaceView3D.draw_handler_remove(_names, "WINDOW")
     if bpy.app.timers.is_registered(training.resume):
         bpy.app.timers.unregister(training.resume)
 
