@@ -93,9 +93,11 @@ def train(rig: Any, request: requests.Train, origin: Origin, clip: Steps[Motion]
         try:
             motions = [(yield from clip)] if clip else []
             character = character_of(session.rig.get())
+            yield Waiting("Getting ready", pause=0.0)  # packing a dense rig needs a tick of its own
             request.rig, request.motions = character.rig.files, motions
             reference = origin.reference and origin.reference.find()
             session.job = link.client().submit(request, (reference or character.rig).name)
+            yield Waiting("Getting ready", pause=0.0)
             return (yield from _watch(session, session.job))
         finally:
             snapshots.discard(origin.layers)

@@ -9,6 +9,7 @@ from gaitwright import api
 from gaitwright.core.errors import RunError
 from gaitwright.core.strides import matching_frames, on_the_spot
 from gaitwright.evaluate.appraisal import appraise
+from gaitwright.evaluate.causes import Evidence, Part
 from gaitwright.evaluate.findings import Finding, at_least, so_far, to_report
 from gaitwright.evaluate.randomised import randomised_findings
 from gaitwright.learn.heritage import new_learner
@@ -119,6 +120,13 @@ def test_a_clip_that_would_tip_is_changed_for_balance(walk, mascot):
         with_joint(with_joint(walk, "left_hip_roll", 0.1), "right_hip_roll", -0.1), mascot
     )
     assert any(change.cause == "balance" and "sideways" in change.why for change in found.values())
+
+
+def test_a_movement_that_grew_is_not_blamed_on_a_weak_motor(walk, mascot, figure):
+    flat_out = np.tile(figure.torque_limits, (len(walk), 1))
+    evidence, leg = Evidence(mascot, walk, walk, flat_out), Part("Left leg", [0, 1, 2, 3, 4], True)
+    assert evidence.explain(leg, "Swings less.").cause == "torque"
+    assert evidence.explain(leg, "Swings more.", overdone=True).cause == "practice"
 
 
 def test_a_fall_and_a_stand_are_appraised(walk, mascot):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -39,7 +40,11 @@ _MOVEMENTS = {
     "head": ("moves", "less", "more"),
 }
 
-Difference = tuple[float, str]  # its size in leeways, and its words
+
+class Difference(NamedTuple):
+    size: float  # in leeways
+    words: str
+    overdone: bool = False  # it moves more than the clip
 
 
 def followed_stride(material: Material) -> Motion:
@@ -70,10 +75,11 @@ def appraise(rig: Rig, controller: Controller, motions: list[Motion]) -> Apprais
     sized, kept = [], []
     for part, figures in _parts(figure):
         found = [*_movements(findings, figures, figure), *_poses(part, learned, clip, figure)]
-        found = sorted((each for each in found if each[0] >= _NOTICED), reverse=True)
+        found = sorted((each for each in found if each.size >= _NOTICED), reverse=True)
         if found:
-            what = "; ".join(words for _, words in found[:3])
-            sized.append((found[0][0], evidence.explain(part, f"{what[0].upper()}{what[1:]}.")))
+            what = "; ".join(each.words for each in found[:3])
+            change = evidence.explain(part, f"{what[0].upper()}{what[1:]}.", found[0].overdone)
+            sized.append((found[0].size, change))
         else:
             kept.append(part.name)
     changes = [change for _, change in sorted(sized, key=lambda each: -each[0])]
@@ -118,7 +124,8 @@ def _movements(findings: Findings, names: list[str], figure: Figure) -> Iterator
             unit = "°" if found.unit == "deg" else f" {found.unit}"
             amounts = f"{found.value:.0f}{unit} for the clip's {found.reference:.0f}{unit}"
             size = abs(found.value - found.reference) / leeway(name, found.reference, figure)
-            yield size, f"{verb} {less if found.value < found.reference else more} ({amounts})"
+            overdone = found.value > found.reference
+            yield Difference(size, f"{verb} {more if overdone else less} ({amounts})", overdone)
 
 
 def _poses(part: Part, learned: Motion, clip: Motion, figure: Figure) -> Iterator[Difference]:
@@ -126,17 +133,17 @@ def _poses(part: Part, learned: Motion, clip: Motion, figure: Figure) -> Iterato
     if part.name == "Hips":
         rise = 1000 * float((learned.root_pos - clip.root_pos)[:, 2].mean())
         way = "lower" if rise < 0 else "higher"
-        yield abs(rise) / (20 * figure.scale), f"carried {abs(rise):.0f} mm {way}"
+        yield Difference(abs(rise) / (20 * figure.scale), f"carried {abs(rise):.0f} mm {way}")
         got, wanted = (
             quaternions.to_euler(each.root_quat)[:, 1].mean() for each in (learned, clip)
         )
         lean = float(np.degrees(got - wanted))
         way = "back" if lean < 0 else "forward"
-        yield abs(lean) / _POSE_LEEWAY, f"tilted {abs(lean):.0f}° further {way}"
+        yield Difference(abs(lean) / _POSE_LEEWAY, f"tilted {abs(lean):.0f}° further {way}")
     if not part.carried:
         apart = np.degrees(np.abs(learned.joint_pos - clip.joint_pos).mean(axis=0))[part.joints]
         name = spoken(figure.joint_names[part.joints[apart.argmax()]])
-        yield apart.max() / _POSE_LEEWAY, f"{name} is {apart.max():.0f}° off on average"
+        yield Difference(apart.max() / _POSE_LEEWAY, f"{name} is {apart.max():.0f}° off on average")
 
 
 def _pace(stride: Motion, command: Array, figure: Figure) -> Iterator[Change]:

@@ -53,10 +53,12 @@ class Evidence:
         self._bumps = _touches(rig, learned, 0.0)
         self._tipping = _tipping(rig, padded)[own]
 
-    def explain(self, part: Part, what: str) -> Change:
+    def explain(self, part: Part, what: str, overdone: bool = False) -> Change:
         """By the limit that is met for longest. Balance is blamed only where no limit is met."""
         reasons = [*self._motors(part.joints), *([] if part.carried else self._shells(part))]
         found = [reason for reason in reasons if reason[0] >= _OFTEN]
+        if overdone:  # a weak motor makes a movement smaller
+            found = [reason for reason in found if reason[1] != "torque"]
         _, cause, why, remedy = max(found) if found else self._otherwise(part)
         return Change(part.name, what, cause, why, remedy)
 
