@@ -24,12 +24,12 @@ from gaitwright.core import footwork
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.evaluate.stage import Stage
 from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.learner import Learner
 from gaitwright.learn.presets import RECIPES, changed
 from gaitwright.learn.recipe import Recipe
-from gaitwright.motion.flight import GRAVITY
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import cores
 from gaitwright.task.controller import Controller

@@ -12,6 +12,7 @@ from gaitwright.core import footwork, quaternions
 from gaitwright.core.errors import MotionError, OutputError, RigError
 from gaitwright.core.files import pack_arrays, unpack_arrays, write_file
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.parts import ARM, LEG
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_figure, rig_model
 
@@ -108,7 +109,7 @@ def test_a_cut_off_motion_is_refused(figure, share):
         ("rig.toml", b"format_version = 1", b"format_version = 2", "newer"),
         ("rig.toml", b"[commands]", b"[commands", "not a usable rig"),
         ("model.xml", b'<freejoint name="root"/>', b"", "free joint"),
-        ("model.xml", b"</worldbody>", b"", "MuJoCo cannot load"),
+        ("model.xml", b"</worldbody>", b"", "model.xml is not well-formed"),
     ],
 )
 def test_a_broken_rig_names_its_fault(mascot, name, old, new, cause):
@@ -142,3 +143,15 @@ def test_slip_counts_planted_feet_but_no_meant_drag():
     assert footwork.foot_slip(soles, 1, dragged=np.tile([True, False], (11, 1))) == 0
     soles[:, 1, :, 2] = 0.01
     assert footwork.foot_slip(soles, 1) == pytest.approx(0.1)
+
+
+def test_the_athlete_is_built_as_specified():
+    rig = Rig.load("athlete")
+    figure = rig_figure(rig)
+    assert figure.masses.sum() == pytest.approx(35)
+    assert [len(figure.limb_joints("left", limb)) for limb in (LEG, ARM)] == [6, 4]
+    knee = figure.joint_names.index("left_knee")
+    assert (figure.torque_limits[knee], figure.speed_limits[knee]) == (250, 12)
+    assert rig.command_range.tolist() == [[-0.5, 1.0], [-0.4, 0.4], [-0.6, 0.6]]
+    unbounded = rig.files["rig.toml"].replace(b"fastest_walk = 1.0", b"")
+    assert Rig.from_files(rig.files | {"rig.toml": unbounded}).command_range[0, 1] == 2.2

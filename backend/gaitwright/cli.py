@@ -56,6 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     check = _command(rigs, "check", "see whether a rig is sound and can stand", "check_rig")
     check.add_argument("rig", metavar="RIG", help=_RIG_HELP)
+    _add_output(check, "PAGE.html", "also write the stance's plots", required=False)
 
     match = _command(top, "match", "show which bone of a mocap file is which body part")
     match.add_argument("clip", type=Path, metavar="FILE", help="a BVH or AMC file")

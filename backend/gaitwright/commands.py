@@ -53,9 +53,15 @@ def import_rig(arguments: Namespace) -> Result:
 
 
 def check_rig(arguments: Namespace) -> Result:
-    from gaitwright.rigging import check
+    from gaitwright.report.stance_page import stance_page
+    from gaitwright.rigging import check, stance
 
-    found = check.check_rig(Rig.load(arguments.rig))
+    rig = Rig.load(arguments.rig)
+    analysis = stance.analyse_stance(rig)
+    if arguments.output:
+        page = stance_page(rig, analysis).encode()
+        write_file(arguments.output, page, overwrite=arguments.overwrite)
+    found = check.check_rig(rig, analysis)
     return found, _check_lines(found)
 
 

@@ -25,7 +25,7 @@ class Rig:
     parts: dict[str, str]  # role -> body name
     stance: dict[str, float]  # joint -> radians; others stand at 0
     speed_limits: dict[str, float]  # joint -> rad/s; others have none
-    command_range: Array  # (3, 2): least and most of forward, sideways (m/s) and turn (rad/s)
+    command_range: Array  # (3, 2) of a walk: least and most forward, sideways (m/s), turn (rad/s)
 
     @staticmethod
     def from_files(files: dict[str, bytes], where: str = "The rig") -> Rig:
@@ -83,6 +83,9 @@ def _parse(files: dict[str, bytes]) -> Rig:
     ranges = np.array([table["commands"][axis] for axis in COMMAND_AXES], dtype=float)
     if ranges.shape != (3, 2) or not (ranges[:, 0] <= 0).all() or not (ranges[:, 1] > 0).all():
         raise ValueError("each range in [commands] must be [least, most], around 0")
+    if not (fastest_walk := table["commands"].get("fastest_walk", np.inf)) > 0:
+        raise ValueError("fastest_walk in [commands] must be more than 0")
+    ranges[0, 1] = min(ranges[0, 1], fastest_walk)
     return Rig(
         name=str(table["name"]),
         files=files,

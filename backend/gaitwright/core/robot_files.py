@@ -63,7 +63,7 @@ def parse_xml(content: bytes, name: str) -> Element:
         root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise RigError(
-            f"{name} is not well-formed XML ({error}). Choose a whole URDF or MJCF file."
+            f"{name} is not well-formed XML ({error}). Correct it, or get a whole copy."
         ) from error
     level = [root]
     for _ in range(MAX_DEPTH):

@@ -9,10 +9,10 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion import footsteps, signals
 from gaitwright.motion.anatomy import FORWARD, UP
 from gaitwright.motion.edit import warped
-from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.goals import overreach, own_goals
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.progress import OnProgress, stages

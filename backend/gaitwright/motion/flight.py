@@ -8,10 +8,10 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.footwork import spans
 from gaitwright.core.motion import FPS
 from gaitwright.core.parts import SIDES
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion import signals
 from gaitwright.motion.performance import Performance
 
-GRAVITY = 9.81
 HUMAN_LEG = 0.85  # metres from hip to ankle
 _RUN_UP = 75  # frames before and after a flight that share its tempo
 # Shares of a human's mass, gathered at the joints of one side.

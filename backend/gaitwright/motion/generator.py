@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from gaitwright.core import footwork
 from gaitwright.core.arrays import Array
+from gaitwright.core.clipping import ALLOWED_OVERLAP
 from gaitwright.core.errors import MotionError
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
@@ -16,7 +17,7 @@ from gaitwright.motion.gait import Gait
 from gaitwright.motion.legs import place_feet
 from gaitwright.motion.pressure import shift_to_balance
 from gaitwright.rigging.model import rig_figure
-from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
+from gaitwright.rigging.overlaps import shell_overlaps
 
 # Of a leg's full length. Any straighter, the knee has to snap to follow the hip.
 _REACH = 0.98

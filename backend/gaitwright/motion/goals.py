@@ -11,10 +11,10 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG, SIDES
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion import footsteps, signals
 from gaitwright.motion.anatomy import BONES, FORWARD, LEFT, UP, Anatomy
 from gaitwright.motion.contacts import BALL, Contacts
-from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.footsteps import Feet
 from gaitwright.motion.performance import Performance
 

@@ -5,7 +5,7 @@ import numpy as np
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
-from gaitwright.motion.flight import GRAVITY
+from gaitwright.core.zmp import GRAVITY
 
 
 def shift_to_balance(

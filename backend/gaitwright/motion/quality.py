@@ -13,7 +13,7 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import SIDES
 from gaitwright.core.rig import Rig
-from gaitwright.motion.flight import GRAVITY
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion.footsteps import drags
 from gaitwright.motion.progress import OnProgress, counted
 from gaitwright.motion.shells import Shells, pose_rows

@@ -8,9 +8,9 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion import signals
 from gaitwright.motion.anatomy import UP
-from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.shells import pose_rows
 from gaitwright.rigging.model import rig_figure, rig_model
 

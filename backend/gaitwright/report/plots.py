@@ -6,10 +6,9 @@ from gaitwright.core import footwork
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import SIDES
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.report.charts import Chart, Series, line_chart
 from gaitwright.report.trial import Trial
-
-_GRAVITY = 9.81
 
 # By the key of a history row: title, factor to the title's unit, least reach of the axis, caption.
 _CURVES = {
@@ -78,7 +77,7 @@ def foot_charts(trial: Trial) -> list[Chart]:
         return charts
 
     forces = trial.calm.foot_forces[trial.shown]
-    weight = _GRAVITY * figure.masses.sum()
+    weight = GRAVITY * figure.masses.sum()
     return by_foot(
         "foot's height, mm",
         10,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gaitwright.core import quaternions
+from gaitwright.core.clipping import ALLOWED_OVERLAP
 from gaitwright.core.figure import Figure
 from gaitwright.core.parts import SIDES
 from gaitwright.core.rig import Rig
@@ -13,7 +14,7 @@ from gaitwright.core.stance import StanceAnalysis, span_in_degrees
 from gaitwright.rigging.faults import stance_faults, standing_overlaps
 from gaitwright.rigging.meshes import rig_meshes
 from gaitwright.rigging.model import rig_figure
-from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
+from gaitwright.rigging.overlaps import shell_overlaps
 from gaitwright.rigging.stance import analyse_stance
 
 _STEPPING_KNEE = np.radians(65)

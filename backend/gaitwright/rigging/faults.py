@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitwright.core import footwork
+from gaitwright.core.clipping import ALLOWED_OVERLAP
 from gaitwright.core.figure import Figure
 from gaitwright.core.rig import Rig
-from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
+from gaitwright.rigging.overlaps import shell_overlaps
 
 
 class Fault(NamedTuple):

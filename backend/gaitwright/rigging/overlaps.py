@@ -12,9 +12,6 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_model
 
-# Of a clean motion, for legs of the standard length.
-ALLOWED_OVERLAP = 0.002
-
 Pair = tuple[int, int]  # of the figure's bodies, the lower first
 
 _ROOT_AT_REST = np.concatenate([np.zeros(3), quaternions.IDENTITY])

@@ -9,9 +9,9 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.figure import Figure
 from gaitwright.core.parts import LEG, SIDES
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import posed
 
-GRAVITY = 9.81
 # Stiffness in units of weight times the height of the centre of mass, which is how fast gravity's
 # torque grows as the body leans. The legs' are just enough to stand with no policy.
 _HIP_AND_KNEE = np.array([1.1, 1.0, 0.6])  # about X, Y and Z

@@ -5,12 +5,13 @@ import numpy as np
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.balance import convex_hull, margin
+from gaitwright.core.clipping import ALLOWED_OVERLAP
 from gaitwright.core.figure import Figure
 from gaitwright.core.parts import LEG
 from gaitwright.core.rig import Rig
 from gaitwright.core.stance import Sweep
 from gaitwright.core.twins import limb_twins
-from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, GapFinder, Pair
+from gaitwright.rigging.overlaps import GapFinder, Pair
 
 _STEP = np.radians(3)
 _HALVINGS = 4  # of the step in which shells meet

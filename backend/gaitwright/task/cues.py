@@ -12,7 +12,7 @@ from gaitwright.core.footwork import foot_heights
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
-from gaitwright.motion.flight import GRAVITY
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import rig_figure, rig_model
 from gaitwright.sim.scene import TRAINING_TIMESTEP
 from gaitwright.task import senses

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
-from gaitwright.motion.flight import GRAVITY
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Simulations
 from gaitwright.sim.scene import TRAINING_TIMESTEP, training_model

@@ -4,7 +4,7 @@ import numpy as np
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS
-from gaitwright.motion.flight import GRAVITY
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion.walker.plan import Plan, to_plane, to_space
 
 # A body is no point mass: it answers like a pendulum that is longer than its centre is high.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gaitwright.core.arrays import Array
+from gaitwright.core.clipping import ALLOWED_OVERLAP
 from gaitwright.core.errors import MotionError
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
@@ -16,7 +17,7 @@ from gaitwright.motion.walker.cycle import Cycle, solve_cycle
 from gaitwright.motion.walker.plan import plan_steps, step_rate
 from gaitwright.motion.walker.whole_body import WholeBody
 from gaitwright.rigging.model import rig_figure
-from gaitwright.rigging.overlaps import ALLOWED_OVERLAP, shell_overlaps
+from gaitwright.rigging.overlaps import shell_overlaps
 
 _ATTEMPTS = 6
 _LONGEST_STEP = 1.0  # leg lengths

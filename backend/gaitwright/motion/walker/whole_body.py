@@ -11,8 +11,8 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion.anatomy import UP, Anatomy
-from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.kinematics import Kinematics
 from gaitwright.motion.shells import pose_rows
 from gaitwright.motion.walker.plan import Plan, has_ankle_roll

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitwright.core.figure import STANDARD_LEG_LENGTH
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.character.layout import kind
 
-GRAVITY = 9.81
 _SPEED = 20.0  # rad/s, for legs of the standard length
 _LIFTS = 4.0  # how many times its own weight a limb can hold out
 _X, _Y, _Z = (1, 0, 0), (0, 1, 0), (0, 0, 1)
