@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from base_run import base_run
 from scipy.interpolate import CubicHermiteSpline
 from scipy.spatial import KDTree
 
+from gaitwright import api
 from gaitwright.core import footwork, thinning
 from gaitwright.core.errors import RunError
 from gaitwright.core.requests import directing as requests
@@ -57,6 +59,14 @@ def test_the_player_gives_the_poses_of_validation(run, player):
     staged = np.concatenate([before, stage.play(pieces[1]).qpos])[:, 0]
     played, _ = perform(player, Keyed(commands), 3.4, [Shove(106 / 50, (0.5, 0.0))])
     np.testing.assert_allclose(played.moments[:, : staged.shape[1]], staged, atol=1e-5)
+
+
+def test_a_bake_is_a_rollout_at_the_scenes_rate(run):
+    request = requests.Bake("base", Steady((0.3, 0.0, 0.0)), 2.0, [], Delivery(25))
+    poses = handle(request, Work("job", run.folder.parent, mock.Mock())).poses
+    rolled = api.rollout(run.folder, (0.3, 0.0, 0.0), 2.0)[::2]
+    for name in ("root_pos", "root_quat", "joint_pos"):
+        np.testing.assert_allclose(getattr(poses, name), getattr(rolled, name), atol=1e-6)
 
 
 def test_driving_in_pieces_is_one_walk(run, player):

@@ -159,10 +159,10 @@ class GAITWRIGHT_PT_direct(Tab):
 
     def draw(self, context: Any) -> None:
         layout, settings, rig = self.layout, context.scene.gaitwright, active_rig(context)
-        main_button(layout, Drive, "PLAY")
-        if session := driving.current():
+        if session := driving.current():  # no button can be clicked meanwhile
             self._draw_keys(session)
             return
+        main_button(layout, Drive, "PLAY")
         layout.prop(settings, "shove_strength", text="Shove")
         if rig is None:
             return
@@ -199,6 +199,8 @@ class GAITWRIGHT_PT_direct(Tab):
     def _draw_keys(self, session: driving.Drive) -> None:
         if session.fallen:
             paragraph(self.layout.box(), "It fell. Start over, or keep the fall.", "ERROR")
+        else:
+            paragraph(self.layout.box(), tasks.latest[driving.SECTION].status.text, "REC")
         column = self.layout.column(align=True)
         for keys, effect in LEGEND:
             row = column.split(factor=0.4)
