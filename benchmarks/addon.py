@@ -41,6 +41,7 @@ def outside(long_minutes: float) -> None:
             (folder / f"{stem}.bvh").write_bytes(export_motion(take, rig, "bvh"))
         _dense(rig).save(folder / "dense")
         env = os.environ | {"GAITWRIGHT_HOME": name, "BLENDER_USER_RESOURCES": f"{name}/user"}
+        env.pop("PYTHONDONTWRITEBYTECODE", None)  # Blender keeps what it has compiled
         for command in (["-m", "gaitwright", "register"], [f"{ROOT}/build_addon.py", "-o", name]):
             subprocess.run([sys.executable, *command], env=env, check=True, capture_output=True)
         blender = os.environ.get("GAITWRIGHT_BLENDER_PYTHON", BLENDER)

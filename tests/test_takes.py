@@ -11,6 +11,7 @@ from gaitwright.core.strides import matching_frames, on_the_spot
 from gaitwright.evaluate.appraisal import appraise
 from gaitwright.evaluate.causes import Evidence, Part
 from gaitwright.evaluate.findings import Finding, at_least, so_far, to_report
+from gaitwright.evaluate.pupil import Pupil
 from gaitwright.evaluate.randomised import randomised_findings
 from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.intent import intended
@@ -94,6 +95,18 @@ def test_a_stride_is_kept_in_step_and_on_the_spot(walk):
     spot = on_the_spot(walk.moved(2.0, np.array([3.0, 1.0, 0.0])))
     assert np.abs(spot.root_pos[:, :2]).max() < 0.1 and np.abs(spot.heading).max() < 0.2
     assert spot.root_pos[-1] == pytest.approx(spot.root_pos[0])
+
+
+def test_the_pupil_takes_on_what_is_learned_without_a_jump_and_gets_up_again(walk, mascot, figure):
+    controller = base_policy(walk, mascot)
+    pupil, bias = Pupil(mascot, controller), controller.actor[-1].bias.data
+    before = pupil.walk(4)
+    bias += 6
+    after = pupil.walk(2)
+    assert np.abs(after.root_pos[0] - before.root_pos[-1]).max() < 0.02
+    assert after.root_pos[-1, 2] < 0.6 * figure.stance_height
+    bias -= 6
+    assert pupil.walk(1).root_pos[:, 2].min() > 0.9 * figure.stance_height
 
 
 def test_an_arm_is_held_back_by_a_shell_or_a_stop(walk, mascot):

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from gaitwright import api
 from gaitwright.core import messages, requests
-from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.service import runs
 from gaitwright.service.handlers.base import checked, handle, rig_of
 from gaitwright.service.worker import Work
 
 if TYPE_CHECKING:
-    from gaitwright.evaluate.live import LiveCharacter
+    from gaitwright.evaluate.pupil import Pupil
     from gaitwright.learn.trainer import Progress
 
 _PREVIEW_SECONDS = (1.0, 4.0)  # the least and the most at a time
@@ -27,11 +27,11 @@ class _Broadcast:
 
     def __init__(self, work: Work, rig: Rig, folder: Path) -> None:
         self._work, self._rig, self._stride = work, rig, folder / _STRIDE_FILE
-        self._character: LiveCharacter | None = None
+        self._pupil: Pupil | None = None
         self._told_at: float | None = None
 
     def __call__(self, progress: Progress) -> None:
-        from gaitwright.evaluate.live import LiveCharacter
+        from gaitwright.evaluate.pupil import Pupil
 
         work, now = self._work, time.monotonic()
         if self._told_at is None:
@@ -49,11 +49,10 @@ class _Broadcast:
         )
         if work.watched.is_set():
             work.watched.clear()
-            self._character = self._character or LiveCharacter(self._rig, progress.controller)
+            self._pupil = self._pupil or Pupil(self._rig, progress.controller)
             # On a slow machine the news is rare, and the frames must last until the next.
             seconds = min(max(1.25 * between, _PREVIEW_SECONDS[0]), _PREVIEW_SECONDS[1])
-            frames = self._character.advance(progress.controller.own_command, round(seconds * FPS))
-            work.tell(messages.Frames(work.job, frames))
+            work.tell(messages.Frames(work.job, self._pupil.walk(seconds)))
 
 
 @handle.register
