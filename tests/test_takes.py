@@ -147,5 +147,6 @@ def test_a_fall_and_a_stand_are_appraised(walk, mascot):
     clumsy.actor[-1].bias.data += 6
     (fall,) = (found := appraise(mascot, clumsy, [walk])).changes
     assert fall.what.startswith("Falls after") and not found.learned.loop
+    assert "Stylish" not in fall.remedy
     stand = api.reference("stand", mascot)
     assert "Left leg" in appraise(mascot, base_policy(stand, mascot), [stand]).kept

@@ -63,7 +63,7 @@ def appraise(rig: Rig, controller: Controller, motions: list[Motion]) -> Apprais
         evidence = Evidence(rig, stride, played[: upright + 1], take.torques[: upright + 1, 0])
         legs = [joint for side in SIDES for joint in figure.limb_joints(side, LEG)]
         what = f"Falls after {upright / FPS:.1f} s."
-        fall = evidence.explain(Part("Whole body", legs, balances=True), what)
+        fall = evidence.explain(Part("Whole body", legs, balances=True, lean="Safer"), what)
         return Appraisal([fall], [], None, stride, played[: upright + FPS])
 
     shown = _whole_strides(played, stride, start, cycle)

@@ -30,6 +30,7 @@ class Part:
     joints: list[int]
     balances: bool  # keeping upright moves it
     carried: bool = False  # the joints are those of the limbs under it
+    lean: str = "More Stylish"  # the end of the slider that would help it
 
 
 def spoken(name: str) -> str:
@@ -118,7 +119,7 @@ class Evidence:
             return 0.0, "torque", why, "Ease the move in and out, or make the limb lighter."
         why = "It meets no limit of torque, speed, range or shell."
         if part.balances:
-            return 0.0, "practice", why, "Continue the take, with the slider toward More Stylish."
+            return 0.0, "practice", why, f"Continue the take, with the slider toward {part.lean}."
         return 0.0, "practice", why, "Continue the take, or exaggerate its keys."
 
 
