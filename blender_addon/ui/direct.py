@@ -1,12 +1,15 @@
 """Directing and baking the learned gait."""
 # mypy: disable-error-code="valid-type"
 
+import contextlib
 import math
 from typing import Any
 
 import bpy
 from bpy.props import IntProperty
 from mathutils import Vector
+
+from gaitwright.core.errors import GaitwrightError
 
 from .. import courses, driving, link, studio, tasks
 from ..character import active_rig
@@ -143,9 +146,10 @@ def _load_ahead(rig: Any) -> None:
     """Spare the first click the seconds of loading. It never starts a backend for that."""
     global _loaded_run
     run = rig.gaitwright.run
-    if run != _loaded_run and not Drive.obstacle(bpy.context) and link.client().connected:
-        _loaded_run = run
-        bpy.app.timers.register(_load_gait)
+    with contextlib.suppress(GaitwrightError):  # a click will say why there is no link
+        if run != _loaded_run and not Drive.obstacle(bpy.context) and link.client().connected:
+            _loaded_run = run
+            bpy.app.timers.register(_load_gait)
 
 
 def _keyable(layout: Any, owner: Any, field: str) -> None:
