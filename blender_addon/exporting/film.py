@@ -80,11 +80,11 @@ def _lay_floor(path: Array, height: float) -> None:
     faces = [[(i + a) * len(ys) + j + b for a, b in square] for i, j in cells]
     mesh = bpy.data.meshes.new("Floor")
     mesh.from_pydata([(x, y, 0.0) for x in xs for y in ys], [], faces)
-    for grey in (0.5, 0.4):
+    for grey in (0.9, 0.75):
         mesh.materials.append(bpy.data.materials.new("Tile"))
         mesh.materials[-1].diffuse_color = (grey, grey, grey, 1.0)
     mesh.polygons.foreach_set("material_index", [(i + j) % 2 for i, j in cells])
-    _added("Floor", mesh).display.show_shadows = False
+    _added("Floor", mesh)
 
 
 def _added(name: str, data: Any) -> Any:

@@ -25,7 +25,7 @@ Progress = tuple[str, float]
 
 _CONDA_SOLVER = "py-rattler==0.28.*"
 # With MKL there would be a second OpenMP beside torch's, which ends the process.
-_CONDA_BASE = ("python=3.13", "libblas=*=*openblas")
+_CONDA_BASE = ("python 3.13.*", "libblas * *openblas")
 _WORKS = "works"  # a file in each environment that was completed
 _TRIAL = "import gaitwright.service.handlers, gaitwright.api, torch; print(torch.__version__)"
 _REMOVE = "import shutil, sys; [shutil.rmtree(path, ignore_errors=True) for path in sys.argv[1:]]"
@@ -101,7 +101,7 @@ def _build(
     if system.needs_conda:
         tools, script = scratch / "tools", Path(__file__).with_name("conda.py")
         yield from run(making, sys.executable, "-I", *install, f"--target={tools}", _CONDA_SOLVER)
-        specs = (*_CONDA_BASE, f"pinocchio-python{_wanted_pinocchio(wheel)}")
+        specs = (*_CONDA_BASE, f"pinocchio-python {_wanted_pinocchio(wheel)}")
         fetching = ("Fetching Python and Pinocchio", 0.0)
         yield from run(fetching, sys.executable, "-I", script, tools, home, *specs)
     else:
@@ -157,7 +157,7 @@ def _wanted_pinocchio(wheel: Path) -> str:
     with zipfile.ZipFile(wheel) as archive:
         name = next(name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
         found = re.search(r"^Requires-Dist: pin([<>=][^;\s]+)", archive.read(name).decode(), re.M)
-    return found[1] if found else ""
+    return found[1] if found else "*"
 
 
 @contextlib.contextmanager
