@@ -4,6 +4,7 @@ import json
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import bpy
 import dolls
@@ -127,6 +128,10 @@ def nothing_is_overwritten_unasked():
     assert late.read_text() == "mine" and not list(FOLDER.glob("late.bvh.*"))
     with refused("Use .fbx"):
         part("studio").export(rig(), FOLDER / "walk.obj").wait()
+    with refused("a name of its own"):
+        part("studio").export_actions(
+            rig(), {"a": action(), "A": action()}, FOLDER / "x.glb"
+        ).wait()
     with refused("no preset"):
         part("studio").export(rig(), FOLDER / "walk.fbx", preset="godot")
 
@@ -178,9 +183,27 @@ def a_character_goes_on_its_own_bones():
     part("studio").retarget(made, "walk").wait()
     part("studio").put_on_character(made).wait().frame_end = 12
     write("doll.fbx", "unreal")
+    a_set_of(made, doll)
     bpy.data.batch_remove([made, *made.children])
     names = doll.pose.bones.keys()[1:]  # its own root bone now has the travel
     expect("doll.fbx", names, watch(doll, names, FRAMES[:12]), np.linalg.inv(PLACED))
+
+
+def a_set_of(made, doll):
+    """Its rig's own walk stands in for the bake, since nobody has trained this doll."""
+
+    def bake(*_, **__):
+        yield from ()
+        return {"walk": made.animation_data.action.copy()}
+
+    def state():
+        return bpy.data.actions.keys(), [obj.animation_data.action for obj in (made, doll)]
+
+    before, made.gaitwright.run = state(), "any"
+    with mock.patch.object(part("directing"), "bake_game_set", bake):
+        ops.export_game_set(filepath=str(FOLDER / "dolls.bvh"))
+        (path,) = finish("export")
+    assert state() == before and "JOINT Finger.L" in path.read_text()
 
 
 def files_import_again():
