@@ -64,7 +64,7 @@ def _set_look(scene: Any) -> None:
     scene.view_settings.view_transform = "Standard"
     scene.view_settings.exposure = 0.5
     scene.display.render_aa = "5"
-    scene.display.light_direction = (0.3, -0.3, 0.9)
+    scene.display.light_direction = (0.3, 0.9, 0.3)  # here Y is up
     shading.color_type, shading.show_shadows, shading.shadow_intensity = "TEXTURE", True, 0.3
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.color = (0.4, 0.47, 0.55)
