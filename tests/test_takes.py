@@ -55,7 +55,8 @@ def test_the_default_intent_changes_no_recipe(recipe):
 
 def test_the_slider_trades_caution_for_likeness():
     safer, usual, bolder = (intended(Recipe(), "robot", lean) for lean in (-1, 0, 1))
-    assert safer.style.weight < usual.style.weight < bolder.style.weight
+    poses = [each.task.rewards["following"].terms["pose"] for each in (safer, usual, bolder)]
+    assert poses[0] < poses[1] < poses[2]
     assert safer.task.fall_cost > usual.task.fall_cost > bolder.task.fall_cost
     assert bolder.task.conditions.push_speed >= 0.5  # or it could never pass
     for purpose, lean in (("film", 0), ("robot", 1.1), ("robot", float("nan"))):

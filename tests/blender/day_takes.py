@@ -126,7 +126,7 @@ def a_training_that_ends_while_its_rig_is_deleted_is_not_lost():
     assert rig().gaitwright.verdict == trained.verdict and "not for a robot" in trained.verdict
     assert (rig().gaitwright.run, rig().gaitwright.reference) == (take.run, action())
     recipe = given(take)[1]["recipe"]
-    assert recipe["purpose"] == "screen" and recipe["style"]["weight"] > 0.15
+    assert recipe["purpose"] == "screen" and recipe["task"]["fall_cost"] < 50
 
 
 def an_edit_is_retrained_from_the_take():

@@ -13,7 +13,6 @@ _LIKENESS = 2.0
 _FALL_COST = 0.5
 _PUSHES = 0.87  # so that they stay as hard as the exam's
 _LIKENESS_TERMS = ("pose", "posture", "foot_lift", "joint_rate")
-_MOST_STYLE_WEIGHT = 0.8
 
 
 def intended(recipe: Recipe, purpose: Purpose = "robot", stylishness: float = 0.0) -> Recipe:
@@ -41,17 +40,16 @@ def _for_the_screen(recipe: Recipe) -> Recipe:
 
 
 def _leaning(recipe: Recipe, stylishness: float) -> Recipe:
-    task, style, likeness = recipe.task, recipe.style, _LIKENESS**stylishness
-    habits, pushes = task.habit_cost, task.conditions.push_speed * _PUSHES**stylishness
+    """The cost of habits stays: doubling it takes the walk further from the clip."""
+    task, likeness = recipe.task, _LIKENESS**stylishness
+    pushes = task.conditions.push_speed * _PUSHES**stylishness
     task = replace(
         task,
         rewards={name: _reweighted(group, likeness) for name, group in task.rewards.items()},
-        habit_cost=replace(habits, first=habits.first * likeness, last=habits.last * likeness),
         fall_cost=task.fall_cost * _FALL_COST**stylishness,
         conditions=replace(task.conditions, push_speed=pushes),
     )
-    weight = min(style.weight * likeness, max(style.weight, _MOST_STYLE_WEIGHT))
-    return replace(recipe, task=task, style=replace(style, weight=weight))
+    return replace(recipe, task=task)
 
 
 def _reweighted(group: Group, likeness: float) -> Group:
