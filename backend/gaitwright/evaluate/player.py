@@ -5,7 +5,6 @@ A `Stage` of one gives the same poses, but spends most of its time between torch
 
 import copy
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -17,7 +16,7 @@ from gaitwright.core.errors import RunError
 from gaitwright.core.motion import FPS
 from gaitwright.core.played import Played
 from gaitwright.core.rig import Rig
-from gaitwright.motion.flight import GRAVITY
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Simulations
 from gaitwright.sim.scene import validation_model
@@ -97,8 +96,6 @@ def _traced(
 ) -> torch.jit.ScriptFunction:
     """The controller's own operations, replayed without Python between them."""
     controller = copy.deepcopy(controller).requires_grad_(False)
-    # The tracer cannot record `tensor & True`, but can `tensor & 1`.
-    controller.design = replace(controller.design, reflexes=int(controller.design.reflexes))  # type: ignore[arg-type]
     widths = [field.shape[1] for field in controller.initial_state(1)]
 
     def think(qpos: Tensor, qvel: Tensor, command: Tensor, state: Tensor) -> tuple[Tensor, ...]:

@@ -87,6 +87,7 @@ def new_controller(
         joints=torch.tensor(moved_joints(rig_figure(rig), design)),
         command_range=torch.tensor(commands).float(),
         own_velocity=torch.tensor(material.own_velocity).float(),
+        scale=torch.tensor(rig_figure(rig).scale).float(),
     )
 
 

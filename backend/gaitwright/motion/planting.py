@@ -10,10 +10,10 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion import footsteps, signals
 from gaitwright.motion.anatomy import FORWARD, UP, Anatomy
 from gaitwright.motion.cycles import STRIDE_SECONDS
-from gaitwright.motion.flight import GRAVITY
 from gaitwright.motion.footsteps import Feet
 from gaitwright.motion.goals import FOOT_NOISE
 from gaitwright.motion.ik import Solver

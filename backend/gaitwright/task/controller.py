@@ -34,7 +34,9 @@ _STEADY_SPEED = 0.15  # m/s of velocity error, over which a reflex comes wholly 
 _STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
 _RECOVERY_SECONDS = 0.5
 _ALARMING_SPEED = 0.28  # m/s of velocity error, from which it braces
-_TRIM_SECONDS, _MOST_TRIM = 1.2, 0.2  # in which it steers by its whole error, and rad/s at most
+_TRIM_SECONDS, _MOST_TRIM = 1.2, 0.3  # in which it steers by its whole error, and rad/s at most
+# A trim that never faded would hide a lopsided habit from training, until no trim was left.
+_TRIM_FADE_SECONDS = 2.5
 _BRACE_SECONDS, _RELAX_SECONDS = 0.1, 1.0
 
 
@@ -54,6 +56,7 @@ class Controller(nn.Module):
     joints: Tensor  # those that it moves; if it is guided, one more action is the tempo
     command_range: Tensor  # (3, 2)
     own_velocity: Tensor  # (3,)
+    scale: Tensor  # () its legs against the standard, for which the speeds above are given
 
     def __init__(
         self,
@@ -62,6 +65,7 @@ class Controller(nn.Module):
         joints: Tensor,
         command_range: Tensor,
         own_velocity: Tensor,
+        scale: Tensor,
     ) -> None:
         super().__init__()
         self.guide = guide
@@ -70,6 +74,7 @@ class Controller(nn.Module):
         self.register_buffer("joints", joints)
         self.register_buffer("command_range", command_range)
         self.register_buffer("own_velocity", own_velocity)
+        self.register_buffer("scale", scale)
         self._stance = guide.stance()
         rest = self.initial_state(1)
         cue = self.cue(rest)
@@ -117,10 +122,11 @@ class Controller(nn.Module):
     ) -> tuple[Tensor, State]:
         """Turn the network's action into joint targets, and move the clock on."""
         wanted = command[:, :3].clamp(*self.command_range.T)
-        change = (wanted - state.velocity).clamp(-_ACCELERATION / FPS, _ACCELERATION / FPS)
+        most = self.scale * (_ACCELERATION / FPS)
+        change = (wanted - state.velocity).clamp(-most, most)
         twist = sensors[:, senses.TWIST]
         error = twist - cue.sensors[:, senses.TWIST]
-        upset = error[:, :2].norm(dim=1, keepdim=True)
+        upset = error[:, :2].norm(dim=1, keepdim=True) / self.scale
         stumbling = upset > _STUMBLE_SPEED
         going = (wanted.abs() + state.velocity.abs()).amax(dim=1, keepdim=True) > 1e-3
         urge = torch.where(going | stumbling, _RECOVERY_SECONDS, state.urge - 1 / FPS).clamp(min=0)
@@ -135,13 +141,14 @@ class Controller(nn.Module):
         alarm = fright.clamp(
             state.alarm - 1 / (_RELAX_SECONDS * FPS), state.alarm + 1 / (_BRACE_SECONDS * FPS)
         )
-        trim = state.trim - state.drift[:, 2:] / (_TRIM_SECONDS * FPS)
+        steering = state.drift[:, 2:] / _TRIM_SECONDS + state.trim / _TRIM_FADE_SECONDS
+        trim = state.trim - steering / FPS
         following = State(
             phase=(state.phase + tempo * cue.frequency / FPS).frac() * (activity > 0),
             activity=activity,
             urge=urge,
             alarm=alarm,
-            trim=trim.clamp(-_MOST_TRIM, _MOST_TRIM) * (going & self.design.reflexes),
+            trim=trim.clamp(-_MOST_TRIM, _MOST_TRIM) * going * self.design.reflexes,
             style=state.style,
             velocity=state.velocity + change,
             drift=torch.lerp(state.drift, error, 1 / (_DRIFT_SECONDS * FPS)),
@@ -166,11 +173,12 @@ class Controller(nn.Module):
                 tensors, design = upgrade.controller_from_1(tensors)
             else:
                 design = msgspec.json.decode(tensors.pop("design").numpy().tobytes())
+            tensors.setdefault("scale", torch.tensor(1.0))
             tables = ("forward_speeds", "sideways_speeds", "walking", "standing")
             controller = Controller(
                 Guide(*(tensors[f"guide.{key}"] for key in tables)),
                 msgspec.convert(design, Design),
-                *(tensors[key] for key in ("joints", "command_range", "own_velocity")),
+                *(tensors[key] for key in ("joints", "command_range", "own_velocity", "scale")),
             )
             controller.load_state_dict(tensors)
         except (KeyError, ValueError, TypeError, RuntimeError, msgspec.DecodeError) as error:
