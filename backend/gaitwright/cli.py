@@ -95,6 +95,16 @@ def _parser() -> argparse.ArgumentParser:
         metavar="RUN",
         help="begin from a run or a base",
     )
+    train.add_argument(
+        "--for",
+        dest="purpose",
+        choices=["robot", "screen"],
+        default="robot",
+        help="for the screen, physics and shoves vary only mildly (default: robot)",
+    )
+    train.add_argument(
+        "--stylishness", type=float, default=0.0, metavar="X", help="from -1, safer, to 1"
+    )
     train.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="only cpu works")
 
     base = _command(top, "base", "train a base policy, from which a rig learns any style sooner")

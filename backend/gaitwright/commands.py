@@ -116,13 +116,17 @@ def train(arguments: Namespace) -> Result:
     refuse_filled(arguments.output)
     rig = Rig.load(arguments.rig)
     motions = [api.reference(clip, rig) for clip in arguments.clips]
+    from gaitwright.learn.intent import intended
+    from gaitwright.learn.presets import find_recipe
+
+    recipe = intended(find_recipe(arguments.recipe), arguments.purpose, arguments.stylishness)
     with _watched(arguments) as settings:
         outcome = api.train(
             motions,
             rig,
             arguments.output,
             seed=arguments.seed,
-            recipe=arguments.recipe,
+            recipe=recipe,
             start_from=arguments.start_from,
             **settings,
         )
