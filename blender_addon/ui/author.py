@@ -190,17 +190,15 @@ class GAITWRIGHT_MT_mix(bpy.types.Menu):
 
 
 class GAITWRIGHT_PT_style(Tab):
-    bl_label = "Style"
+    bl_label = "Style Sliders"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return not StyleButton.obstacle(context)
 
     def draw(self, context: Any) -> None:
-        layout, reason = self.layout, StyleButton.obstacle(context)
-        if reason:
-            paragraph(layout, reason, "INFO")
-            return
-        knobs, action = (
-            context.window_manager.gaitwright_style,
-            styling.subject_of(active_rig(context)),
-        )
+        layout, knobs = self.layout, context.window_manager.gaitwright_style
+        action = styling.subject_of(active_rig(context))
         kept = action and action.gaitwright.sliders
         row = layout.row(align=True)
         row.scale_y = 1.4
@@ -212,13 +210,10 @@ class GAITWRIGHT_PT_style(Tab):
         else:
             layout.label(text=(kept and kept.pace) or "Sliders work on a copy")
 
-        for group in dict.fromkeys(slider.group for slider in SLIDERS.values() if slider.group):
-            header, body = layout.panel(f"gaitwright_{group}", default_closed=True)
-            header.label(text=group)
-            if body:
-                column = body.column(align=True)
-                for name in (name for name, slider in SLIDERS.items() if slider.group == group):
-                    column.prop(knobs, name, slider=True)
+        header, body = layout.panel("gaitwright_sliders", default_closed=True)
+        header.label(text="More Sliders")
+        if body:
+            _draw_sliders(body, knobs)
         header, body = layout.panel("gaitwright_mix", default_closed=True)
         header.label(text="Mix")
         if body:
@@ -227,6 +222,14 @@ class GAITWRIGHT_PT_style(Tab):
             paragraph(layout, kept.note, "INFO")
         if not tasks.running(styling.SECTION):
             task_state(layout, styling.SECTION)
+
+
+def _draw_sliders(layout: Any, knobs: Any) -> None:
+    for group in dict.fromkeys(slider.group for slider in SLIDERS.values() if slider.group):
+        column = layout.column(align=True)
+        column.label(text=group)
+        for name in (name for name, slider in SLIDERS.items() if slider.group == group):
+            column.prop(knobs, name, slider=True)
 
 
 def _draw_mix(layout: Any, knobs: Any, clips: Any) -> None:

@@ -11,7 +11,7 @@ from gaitwright.core.steadying import MARGIN
 
 from .. import overlay, readings, strip, studio, surveys
 from ..character import active_rig, stored_character
-from .base import Button, Tab, paragraph
+from .base import Button, FoldedForRig, paragraph
 
 
 def _redraw(settings: Any, context: Any) -> None:
@@ -81,9 +81,8 @@ class JumpToMark(Button):
             scene.frame_set(next((at for at in starts if at > scene.frame_current), starts[0]))
 
 
-class GAITWRIGHT_PT_balance(Tab):
-    bl_label = "Balance"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+class GAITWRIGHT_PT_balance(FoldedForRig):
+    bl_label, bl_parent_id = "Balance", "GAITWRIGHT_PT_motion"
 
     def draw_header(self, context: Any) -> None:
         self.layout.prop(context.scene.gaitwright, "show_balance", text="")

@@ -106,6 +106,16 @@ class Tab(bpy.types.Panel):
     bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Gaitwright"
 
 
+class Folded(Tab):
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+
+class FoldedForRig(Folded):
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return active_rig(context) is not None
+
+
 def paragraph(layout: Any, text: str, icon: str = "NONE", indent: str = "") -> None:
     """Blender's labels do not wrap."""
     context = bpy.context
@@ -123,6 +133,12 @@ def main_button(layout: Any, button: Any, icon: str) -> None:
     row.scale_y = 1.4
     row.operator(button.bl_idname, icon=icon)
     task_state(layout, button.section)
+
+
+def why_grey(layout: Any, button: Any) -> None:
+    """The tooltip says it too, but a new user does not point at a grey button."""
+    if reason := button.obstacle(bpy.context):
+        paragraph(layout, reason, "INFO")
 
 
 def task_state(layout: Any, section: str) -> None:

@@ -16,7 +16,7 @@ from gaitwright.core.stance import span_in_degrees
 from .. import shell_objects, studio, wardrobe
 from ..character import active_rig, stored_character
 from . import stance
-from .base import Button, Tab, paragraph, task_state
+from .base import Button, FoldedForRig, paragraph, task_state
 
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
@@ -190,9 +190,8 @@ def _rows(rig: Any, costume: Costume) -> Iterator[tuple[str, str, str, str, str]
         yield "stance", "", "Changed stance", "ARMATURE_DATA", ""
 
 
-class GAITWRIGHT_PT_costume(Tab):
-    bl_label = "Costume"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+class GAITWRIGHT_PT_costume(FoldedForRig):
+    bl_label, bl_parent_id = "Costume", "GAITWRIGHT_PT_rig"
 
     def draw_header(self, context: Any) -> None:
         if stance.known_of(rig := active_rig(context)) and wardrobe.run_is_of_another_body(rig):

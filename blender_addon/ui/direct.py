@@ -16,7 +16,7 @@ from ..character import active_rig
 from ..directing import FALL_MARKER
 from ..playback import own_action
 from ..studio.direction import LOOP_IS_STEADY
-from .base import Button, Tab, main_button, paragraph
+from .base import Button, Folded, main_button, paragraph, why_grey
 from .direct_settings import ActionSettings as ActionSettings
 from .direct_settings import GaitwrightShove
 from .direct_settings import ObjectSettings as ObjectSettings
@@ -158,7 +158,7 @@ def _keyable(layout: Any, owner: Any, field: str) -> None:
     row.prop_decorator(owner, field)
 
 
-class GAITWRIGHT_PT_direct(Tab):
+class GAITWRIGHT_PT_direct(Folded):
     bl_label = "Direct"
 
     def draw(self, context: Any) -> None:
@@ -167,6 +167,7 @@ class GAITWRIGHT_PT_direct(Tab):
             self._draw_keys(session)
             return
         main_button(layout, Drive, "PLAY")
+        why_grey(layout, Drive)
         layout.prop(settings, "shove_strength", text="Shove")
         if rig is None:
             return
@@ -212,7 +213,7 @@ class GAITWRIGHT_PT_direct(Tab):
             row.label(text=effect)
 
 
-class GAITWRIGHT_PT_bake(Tab):
+class GAITWRIGHT_PT_bake(Folded):
     bl_label = "Bake"
 
     def draw(self, context: Any) -> None:
@@ -228,6 +229,7 @@ class GAITWRIGHT_PT_bake(Tab):
         if settings.reduce_keys:
             layout.prop(settings, "key_tolerance")
         main_button(layout, Bake, "ACTION")
+        why_grey(layout, Bake)
         layout.operator(BakeGameSet.bl_idname)
         if rig:
             _load_ahead(rig)

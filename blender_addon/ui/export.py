@@ -13,7 +13,7 @@ from ..exporting.order import FORMATS, PRESETS, SUFFIXES, VIDEO
 from ..physical import origin
 from ..playback import has_animation, own_action
 from ..studio.base import NO_ACTION
-from .base import FileButton, Tab, paragraph, task_state
+from .base import FileButton, Folded, paragraph, task_state, why_grey
 
 
 class SceneSettings:
@@ -137,7 +137,7 @@ class ExportVideo(ExportButton):
         studio.export_video(_armature(context), path, overwrite=overwrite)
 
 
-class GAITWRIGHT_PT_export(Tab):
+class GAITWRIGHT_PT_export(Folded):
     bl_label = "Export"
 
     def draw(self, context: Any) -> None:
@@ -149,6 +149,7 @@ class GAITWRIGHT_PT_export(Tab):
         row = layout.row()
         row.scale_y = 1.4
         row.operator(Export.bl_idname, icon="EXPORT")
+        why_grey(layout, Export)
         row = layout.row(align=True)
         row.operator(ExportGameSet.bl_idname, icon="DOCUMENTS")
         row.operator(ExportVideo.bl_idname, icon="FILE_MOVIE")

@@ -12,7 +12,7 @@ from ..control_layout import PREFIX
 from ..keying import frame_rate
 from ..playback import fit_preview_range, has_animation
 from ..studio.base import NO_ACTION
-from .base import Button, Tab, paragraph, task_state
+from .base import Button, FoldedForRig, paragraph, task_state
 
 _EVENTS = ("frame_change_pre", "depsgraph_update_post")
 
@@ -74,9 +74,8 @@ class RemoveControls(Button):
         studio.remove_controls(rig)
 
 
-class GAITWRIGHT_PT_hand_keys(Tab):
-    bl_label = "Key by Hand"
-    bl_options: ClassVar = {"DEFAULT_CLOSED"}
+class GAITWRIGHT_PT_hand_keys(FoldedForRig):
+    bl_label, bl_parent_id = "Key by Hand", "GAITWRIGHT_PT_motion"
 
     def draw(self, context: Any) -> None:
         layout, rig = self.layout, active_rig(context)

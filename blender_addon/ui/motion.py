@@ -20,7 +20,7 @@ from gaitwright.core.styles import bundled_styles
 from .. import studio
 from ..character import active_rig
 from ..playback import fit_preview_range, frame_span, own_action
-from .base import Button, FileButton, Tab, chosen_source, main_button, paragraph
+from .base import Button, FileButton, Folded, Tab, chosen_source, main_button, paragraph, why_grey
 
 _PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 _STYLES = bundled_styles()
@@ -235,15 +235,16 @@ class GAITWRIGHT_PT_motion(Tab):
         if settings.source != "STYLE":
             layout.prop(settings, "ease")
         main_button(layout, Retarget, "ARMATURE_DATA")
+        if rig:
+            why_grey(layout, Retarget)
         if rig and own_action(rig):
             row = layout.row(align=True)
             row.prop(rig.animation_data, "action", text="")
             row.operator(FitTimeline.bl_idname, text="", icon="PREVIEW_RANGE")
 
 
-class Detail(Tab):
+class Detail(Folded):
     bl_parent_id = "GAITWRIGHT_PT_motion"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     @classmethod
     def poll(cls, context: Any) -> bool:

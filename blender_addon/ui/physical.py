@@ -22,7 +22,7 @@ from ..physical.reading import armature_of
 from ..playback import has_animation, own_action
 from ..sampling import NO_ANIMATION
 from ..studio.bodies import NO_CHARACTER
-from .base import Button, Tab, main_button, paragraph, task_state
+from .base import Button, Folded, main_button, paragraph, task_state, why_grey
 
 _EXACT = 0.001, math.radians(0.5)
 _DOUBTFUL = 0.6  # confidence
@@ -172,8 +172,8 @@ class PutOnCharacter(MadeButton):
         studio.put_on_character(_made_rig(context), at_rig=own.at_rig, tolerance=tolerance)
 
 
-class GAITWRIGHT_PT_physical(Tab):
-    bl_label = "Your Own Character"
+class GAITWRIGHT_PT_physical(Folded):
+    bl_label, bl_parent_id = "Your Own Character", "GAITWRIGHT_PT_rig"
 
     def draw(self, context: Any) -> None:
         layout, own = self.layout, context.scene.gaitwright.physical
@@ -188,6 +188,7 @@ class GAITWRIGHT_PT_physical(Tab):
             task_state(layout, UpdateBody.section)
         else:
             main_button(layout, MakePhysical, "PHYSICS")
+            why_grey(layout, MakePhysical)
         if made:
             _draw_way_back(layout, rig, own)
 
@@ -214,9 +215,8 @@ def _draw_way_back(layout: Any, rig: Any, own: Any) -> None:
             )
 
 
-class GAITWRIGHT_PT_physical_bones(Tab):
+class GAITWRIGHT_PT_physical_bones(Folded):
     bl_label, bl_parent_id = "Bones", "GAITWRIGHT_PT_physical"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     @classmethod
     def poll(cls, context: Any) -> bool:

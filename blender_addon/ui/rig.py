@@ -110,18 +110,21 @@ class GAITWRIGHT_PT_rig(Tab):
         layout, rig = self.layout, active_rig(context)
         if rig is None:
             main_button(layout, AddRig, "OUTLINER_OB_ARMATURE")
-            _more_rigs(layout)
+            row = layout.row(align=True)
+            row.operator(ImportRobot.bl_idname, icon="IMPORT")
+            _more_rigs(row)
             return
+        row = layout.row(align=True)
         try:
             figure = stored_character(rig).figure
         except RigError as error:
+            row.label(text=rig.name)
             paragraph(layout.box(), str(error), "ERROR")
         else:
-            row = layout.row(align=True)
-            row.label(text=rig.name, icon="OUTLINER_OB_ARMATURE")
-            row.prop(rig, "show_in_front", text="", icon="BONE_DATA")
-            layout.label(text=f"{figure.masses.sum():.0f} kg, {len(figure.joint_names)} joints")
-        _more_rigs(layout)
+            size = f"{figure.masses.sum():.0f} kg, {len(figure.joint_names)} joints"
+            row.label(text=f"{rig.name}: {size}")
+        row.prop(rig, "show_in_front", text="", icon="BONE_DATA")
+        _more_rigs(row)
         task_state(layout, "rig")
         for problem in rig.gaitwright.import_problems.splitlines():
             paragraph(layout.box(), problem, "ERROR")
@@ -132,9 +135,7 @@ class GAITWRIGHT_PT_rig(Tab):
                 paragraph(body, repair, "DOT")
 
 
-def _more_rigs(layout: Any) -> None:
-    row = layout.row(align=True)
-    row.operator(ImportRobot.bl_idname, icon="IMPORT")
+def _more_rigs(row: Any) -> None:
     row.menu(GAITWRIGHT_MT_rigs.__name__, text="", icon="DOWNARROW_HLT")
 
 

@@ -20,11 +20,15 @@ from gaitwright.core.requests import Change
 from .. import lineup, studio, takes, training
 from ..character import active_rig
 from ..studio.base import STILL_TRAINING
-from .base import Button, Tab, paragraph, task_state
+from .base import Button, Folded, Tab, paragraph, task_state
 
 PURPOSES = [
     ("ROBOT", "For a Robot", "It must also cope with slippery floors, weak motors and hard shoves"),
-    ("SCREEN", "For the Screen", "Only mild randomisation: sooner done, but not fit for hardware"),
+    (
+        "SCREEN",
+        "For the Screen",
+        "Easier conditions: sooner done, but not fit for hardware",
+    ),
 ]
 _CAUSES = {
     "torque": "not enough torque",
@@ -209,7 +213,7 @@ def _facts(take: Any) -> str:
     return ", ".join(facts)
 
 
-class GAITWRIGHT_PT_changes(Tab):
+class GAITWRIGHT_PT_changes(Folded):
     bl_label, bl_parent_id = "What Physics Changed", "GAITWRIGHT_PT_train"
 
     @classmethod

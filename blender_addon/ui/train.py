@@ -19,7 +19,7 @@ from gaitwright.core.home import runs_root
 from .. import puppets, studio, takes, tasks, training
 from ..character import active_rig
 from . import takes as takes_ui
-from .base import Button, Stop, Tab, main_button, paragraph
+from .base import Button, Folded, Stop, Tab, main_button, paragraph, why_grey
 
 LISTED_RUNS = 12
 _names: Any = None  # the draw handler
@@ -136,9 +136,12 @@ def _draw_idle(layout: Any, rig: Any, settings: Any) -> None:
     row = layout.row()
     row.scale_y = 1.4
     row.operator(Train.bl_idname, icon="PLAY")
-    if rig and (last := training.latest(rig)) and last.task and last.task.error:
+    if rig is None:
+        return
+    why_grey(layout, Train)
+    if (last := training.latest(rig)) and last.task and last.task.error:
         paragraph(layout.box(), last.task.error, "ERROR")
-    if rig and (reference := training.learned_from(rig)):
+    if reference := training.learned_from(rig):
         paragraph(layout, f"Learns {reference.name}, not its bake.", "INFO")
     layout.prop(settings, "minutes")
     layout.row().prop(settings, "purpose", expand=True)
@@ -149,10 +152,11 @@ def _draw_running(layout: Any, session: Any) -> None:
     bar, progress = layout.row(), session.job and session.job.progress
     bar.scale_y = 1.4
     bar.progress(factor=session.task.status.fraction, text=_time_left(session))
+    # Above the text, whose length changes, so that it stays under the pointer.
+    layout.operator(Stop.bl_idname, icon="SNAP_FACE").which = session.task.section
     if progress and progress.score is not None:
         paragraph(layout, progress.status)
         layout.label(text=f"Score {progress.score:.0%}")
-    layout.operator(Stop.bl_idname, icon="SNAP_FACE").which = session.task.section
 
 
 def _time_left(session: Any) -> str:
@@ -164,18 +168,16 @@ def _time_left(session: Any) -> str:
     return session.task.status.text
 
 
-class GAITWRIGHT_PT_training_options(Tab):
+class GAITWRIGHT_PT_training_options(Folded):
     bl_label, bl_parent_id = "More", "GAITWRIGHT_PT_train"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Any) -> None:
         self.layout.prop(context.scene.gaitwright, "show_learner")
         self.layout.prop(context.scene.gaitwright, "seed")
 
 
-class GAITWRIGHT_PT_runs(Tab):
+class GAITWRIGHT_PT_runs(Folded):
     bl_label, bl_parent_id = "Earlier Runs", "GAITWRIGHT_PT_training_options"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
 
     def draw(self, context: Any) -> None:
         layout, task = self.layout, tasks.latest.get("runs")
