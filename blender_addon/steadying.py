@@ -80,7 +80,8 @@ def _control_channels(obj: Any, bones: Bones, pose: Pose) -> dict[Channel, float
         bones.figure.standing(), root_pos=root_pos, root_quat=root_quat, joint_pos=joint_pos
     )
     values = []
-    for name, (location, turn) in control_layout.follow(bones, still).items():
+    layout = control_layout.controls_of(bones)
+    for name, (location, turn) in control_layout.follow(bones, layout, still).items():
         bone = obj.pose.bones[name]
         values += [(bone, "location", location[0]), (bone, *_in_own_mode(bone, turn[0]))]
     return _by_channel(values)
