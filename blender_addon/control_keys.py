@@ -52,10 +52,10 @@ def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool)
     curves = yield from _control_curves(rig, bones, poses)
     yield Busy("Setting keys")
     curves += _body_curves(rig.get(), bones, poses)
-    action = Handle(keying._new_action(name))
+    action = Handle(keying.new_action(name))
     try:
         for done, (bone, path, index, values) in enumerate(curves):
-            curve = keying._new_curve(action.get(), bone, path, index)
+            curve = keying.new_curve(action.get(), bone, path, index)
             if repeats and len(values) > 1:
                 cycles = curve.modifiers.new("CYCLES")
                 if path == "location" and abs(values[-1] - values[0]) > 1e-3:
@@ -87,7 +87,7 @@ def _control_curves(rig: Handle, bones: Bones, poses: Motion) -> Steps[list[_Cur
         location, rotation = map(np.concatenate, zip(*(part[name] for part in parts), strict=True))
         if (bone := rig.get().pose.bones.get(name)) is None:
             raise RigError(f"The control {name} is gone. Remove the controls, and try again.")
-        path, turns = keying._in_mode(bone.rotation_mode, rotation)
+        path, turns = keying.rotation_channels(bone.rotation_mode, rotation)
         curves += [
             (name, "location", i, location[:, i]) for i in range(3) if not bone.lock_location[i]
         ]
@@ -103,7 +103,9 @@ def _body_curves(obj: Any, bones: Bones, poses: Motion) -> Iterator[_Curve]:
             settled |= {bones.names[body] for body in figure.joint_bodies[control.joints]}
     start = replace(figure.standing(), joint_pos=poses.joint_pos.mean(axis=0, keepdims=True))
     for motion, single in ((start, True), (poses, False)):
-        yield from (c for c in keying._curves(obj, bones, motion) if (c[0] in settled) == single)
+        yield from (
+            c for c in keying.pose_curves(obj, bones, motion) if (c[0] in settled) == single
+        )
     for bone in obj.pose.bones:
         if CONSTRAINT in bone.constraints:
             yield bone.name, f'constraints["{CONSTRAINT}"].influence', 0, np.ones(1)

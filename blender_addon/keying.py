@@ -16,6 +16,7 @@ from gaitwright.core.motion import FPS, Motion
 from .bones import Bones
 from .character import FORMAT_VERSION, character_of
 from .handles import Handle
+from .playback import bone_path
 from .tasks import Busy, Steps
 
 _LINEAR, _ALIGNED = 1, 3  # Blender's numbers for an interpolation and a handle type
@@ -64,35 +65,55 @@ def key_poses(
     """
     bones = character_of(rig.get()).bones
     bones.figure.check(poses)
-    curves = list(_curves(rig.get(), bones, poses))
+    curves = list(pose_curves(rig.get(), bones, poses))
     channels = Counter((bone, path) for bone, path, _, _ in curves)
-    action = Handle(_new_action(name))
+    action = Handle(new_action(name))
     try:
         for done, (bone, path, index, values) in enumerate(curves):
             busy = Busy("Setting keys", done / len(curves))
             yield busy
-            if tolerance and len(frames) > 2:
-                allowed = tolerance / _ADDING_UP[channels[bone, path]]
-                allowed *= bones.figure.leg_length if path == "location" else 1
-                slopes = thinning.slopes_of(values, repeats=repeats)
-                for kept in thinning.choose_keys(values, slopes, allowed):
-                    keys = frames[kept], values[kept], slopes[kept]
-                    yield busy
-                curve = _new_curve(action.get(), bone, path, index)
-                _fill_smoothly(curve, *keys)
-            else:
-                curve = _new_curve(action.get(), bone, path, index)
-                _fill(curve, frames, values)
-            if repeats:
-                cycles = curve.modifiers.new("CYCLES")
-                if path == "location":
-                    cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+            allowed = channel_tolerance(tolerance, channels[bone, path])
+            allowed *= bones.figure.leg_length if path == "location" else 1
+            channel = bone, path, index
+            for _ in key_curve(action, channel, frames, values, repeats=repeats, tolerance=allowed):
+                yield busy
         action.get().use_fake_user = True
     except BaseException:
         if unfinished := action.find():
             bpy.data.actions.remove(unfinished)
         raise
     return action.get()
+
+
+def key_curve(
+    action: Handle,
+    channel: tuple[str, str, int],
+    frames: Array,
+    values: Array,
+    *,
+    repeats: bool,
+    tolerance: float,
+) -> Iterator[None]:
+    """A new curve for a bone, property and index. A `tolerance` needs evenly spaced frames."""
+    if tolerance > 0 and len(values) > 2:
+        slopes = thinning.slopes_of(values, repeats=repeats)
+        for kept in thinning.choose_keys(values, slopes, tolerance):
+            keys = frames[kept], values[kept], slopes[kept] / (frames[1] - frames[0])
+            yield
+        curve = new_curve(action.get(), *channel)
+        _fill_smoothly(curve, *keys)
+    else:
+        curve = new_curve(action.get(), *channel)
+        fill_linearly(curve, frames, values)
+    if repeats and len(values) > 1:
+        cycles = curve.modifiers.new("CYCLES")
+        if channel[1] == "location":
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+
+
+def channel_tolerance(tolerance: float, channels: int) -> float:
+    """How far each channel of a property may be off, for the whole to keep to `tolerance`."""
+    return tolerance / _ADDING_UP[channels]
 
 
 def repeats_well(loop: Motion) -> bool:
@@ -131,18 +152,20 @@ def motion_at(motion: Motion, frames: Array) -> Motion:
     )
 
 
-def _curves(obj: Any, bones: Bones, motion: Motion) -> Iterator[tuple[str, str, int, Array]]:
+def pose_curves(obj: Any, bones: Bones, motion: Motion) -> Iterator[tuple[str, str, int, Array]]:
     """The bone, property, index and values of each curve."""
     names = bones.names
     location, rotation = bones.root_channels(motion.root_pos, motion.root_quat)
     channels = [(names[0], "location", location)]
-    channels.append((names[0], *_in_mode(obj.pose.bones[names[0]].rotation_mode, rotation)))
+    channels.append(
+        (names[0], *rotation_channels(obj.pose.bones[names[0]].rotation_mode, rotation))
+    )
     for joint, body in enumerate(bones.figure.joint_bodies):
         mode = obj.pose.bones[names[body]].rotation_mode
         angles, axis = motion.joint_pos[:, joint] * bones.signs[joint], int(bones.channels[joint])
         if mode in ("QUATERNION", "AXIS_ANGLE"):
             turns = quaternions.from_rotation_vector(angles[:, None] * np.eye(3)[axis])
-            channels.append((names[body], *_in_mode(mode, turns)))
+            channels.append((names[body], *rotation_channels(mode, turns)))
         else:
             yield names[body], "rotation_euler", axis, angles
     for bone, path, values in channels:
@@ -150,7 +173,7 @@ def _curves(obj: Any, bones: Bones, motion: Motion) -> Iterator[tuple[str, str, 
             yield bone, path, index, values[:, index]
 
 
-def _in_mode(mode: str, quats: Array) -> tuple[str, Array]:
+def rotation_channels(mode: str, quats: Array) -> tuple[str, Array]:
     quats = quaternions.continuous(quats)
     if mode == "QUATERNION":
         return "rotation_quaternion", quats
@@ -167,7 +190,7 @@ def _in_mode(mode: str, quats: Array) -> tuple[str, Array]:
     return "rotation_euler", np.array(eulers[1:])
 
 
-def _new_action(name: str) -> Any:
+def new_action(name: str) -> Any:
     action = bpy.data.actions.new(name)
     action.gaitwright.format_version = FORMAT_VERSION
     if bpy.app.version >= (4, 4):
@@ -176,15 +199,19 @@ def _new_action(name: str) -> Any:
     return action
 
 
-def _new_curve(action: Any, bone: str, path: str, index: int) -> Any:
-    holder = action.layers[0].strips[0].channelbags[0] if bpy.app.version >= (4, 4) else action
-    escaped = bpy.utils.escape_identifier(bone)
-    curve = holder.fcurves.new(f'pose.bones["{escaped}"].{path}', index=index)
+def curve_holder(action: Any) -> Any:
+    """What has the `fcurves` and `groups` of an action with one slot."""
+    return action.layers[0].strips[0].channelbags[0] if bpy.app.version >= (4, 4) else action
+
+
+def new_curve(action: Any, bone: str, path: str, index: int) -> Any:
+    holder = curve_holder(action)
+    curve = holder.fcurves.new(f"{bone_path(bone)}.{path}", index=index)
     curve.group = holder.groups.get(bone) or holder.groups.new(bone)
     return curve
 
 
-def _fill(curve: Any, frames: Array, values: Array) -> None:
+def fill_linearly(curve: Any, frames: Array, values: Array) -> None:
     points = curve.keyframe_points
     points.add(len(frames))
     points.foreach_set("co", np.stack([frames, values], axis=1).astype(np.float32).ravel())

@@ -51,7 +51,7 @@ def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -
     frames = first + np.arange(int(last - first + 1e-3) + 1)
 
     # A last bone's tail is all that marks a wrist or a toe in a rig with no hands or toes.
-    tips = sorted(set(range(len(names))) - set(parents)) if _tails_tell(ordered) else []
+    tips = sorted(set(range(len(names))) - set(parents)) if tails_tell(ordered) else []
     offsets = np.tile(np.eye(4), (len(names) + len(tips), 1, 1))
     offsets[len(names) :, 1, 3] = [ordered[tip].bone.length for tip in tips]
     carriers = [*range(len(names)), *tips]
@@ -59,13 +59,13 @@ def sample_clip(armature: Handle, scene: Handle, action: Handle | None = None) -
     def convert(matrices: Array) -> tuple[Array, Array]:
         return split(matrices[..., carriers, :, :] @ offsets)
 
-    placed, pos, quat = yield from _sample(armature, scene, action, frames, picked, convert)
+    placed, pos, quat = yield from sample_bones(armature, scene, action, frames, picked, convert)
     names += [f"{names[tip]}_end" + "_" * (f"{names[tip]}_end" in index) for tip in tips]
     skeleton = Skeleton(tuple(names), np.array([*parents, *tips]), *convert(placed @ rest))
     return Clip(name, skeleton, rate, pos, quat)
 
 
-def _tails_tell(posed: list[Any]) -> bool:
+def tails_tell(posed: list[Any]) -> bool:
     """Whether bones point along their limbs. Other programs' joints may point anywhere."""
     aims = [
         (bone.tail_local - bone.head_local).angle(step)
@@ -107,7 +107,7 @@ def sample_motion(rig: Handle, scene: Handle, action: Handle | None) -> Steps[Mo
         return pos[:, 0], quat[:, 0], bones.joint_angles(quat), heights
 
     picked = bone_indices(rig.get(), bones)
-    _, root_pos, root_quat, joint_pos, heights = yield from _sample(
+    _, root_pos, root_quat, joint_pos, heights = yield from sample_bones(
         rig, scene, action, frames, picked, convert, relative=True
     )
     touching = heights < footwork.TOUCH_HEIGHT * figure.scale
@@ -136,7 +136,7 @@ def _with_known_contacts(motion: Motion, heights: Array, action: Any) -> Motion:
     return replace(motion, contacts=np.where(unmoved, footing[:, 2:] > 0, motion.contacts))
 
 
-def _sample(
+def sample_bones(
     armature: Handle,
     scene: Handle,
     action: Handle | None,

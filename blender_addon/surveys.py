@@ -27,7 +27,7 @@ from .character import Character, bone_indices, character_of, is_rig, stored_cha
 from .handles import Handle
 from .keying import frame_rate
 from .playback import frame_span, has_animation
-from .sampling import _sample
+from .sampling import sample_bones
 from .scratch import is_scratch
 from .tasks import Busy, Steps
 
@@ -190,7 +190,9 @@ def _survey(rig: Handle, scene: Handle) -> Steps[Survey | None]:
         return pos, quat, bones.joint_angles(quat)
 
     picked = bone_indices(obj, bones)
-    placed, *poses = yield from _sample(rig, scene, None, frames, picked, convert, relative=True)
+    placed, *poses = yield from sample_bones(
+        rig, scene, None, frames, picked, convert, relative=True
+    )
     # Before its first key and after its last, a rig only seems to stop dead.
     alive = (frames >= keyed[0]) & (frames <= keyed[1])
     for start in range(0, len(frames), 200):

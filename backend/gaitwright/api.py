@@ -199,7 +199,7 @@ def rollout(folder: Path, command: Sequence[float] | None, seconds: float) -> Mo
     run = Run.open(folder)
     controller = run.controller()
     if command is not None:
-        _check_command(command, controller.command_range.tolist())
+        check_command(command, controller.command_range.tolist())
     character = LiveCharacter(run.rig, controller)
     velocity = controller.own_command if command is None else command
     return character.advance(velocity, round(seconds * FPS))
@@ -230,7 +230,7 @@ def export(
     raise MotionError(f"{source} is not a motion of a bundled rig. Name its rig with --rig.")
 
 
-def _check_command(command: Sequence[float], ranges: list[list[float]]) -> None:
+def check_command(command: Sequence[float], ranges: list[list[float]]) -> None:
     if len(command) != len(ranges) or not all(
         low <= value <= high or math.isclose(value, low if value < 0 else high, rel_tol=1e-6)
         for value, (low, high) in zip(command, ranges, strict=True)

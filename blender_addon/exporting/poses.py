@@ -19,7 +19,7 @@ from ..bones import split
 from ..character import pose_matrices
 from ..controls import follow_action
 from ..keying import frame_rate, play
-from ..physical.reading import _carrying_bone
+from ..physical.reading import carrying_bone
 from ..playback import uncover
 from .order import Order, Take
 
@@ -64,7 +64,7 @@ def yawed(angle: Array | float, place: Array | float = 0.0) -> Array:
 
 def body_of(obj: Any, skins: list[Any], order: Order) -> Body:
     """The bones that deform or carry something, and those above them: no controls."""
-    carriers = {skin.name: bone.name for skin in skins if (bone := _carrying_bone(skin, obj))}
+    carriers = {skin.name: bone.name for skin in skins if (bone := carrying_bone(skin, obj))}
     used = [bone for bone in obj.data.bones if bone.use_deform or bone.name in carriers.values()]
     kept = {each.name for bone in used or obj.data.bones for each in (bone, *bone.parent_recursive)}
     bones = [bone for bone in obj.data.bones if bone.name in kept]

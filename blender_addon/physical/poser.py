@@ -12,7 +12,7 @@ from gaitwright.core.errors import RigError
 from .. import keying
 from ..bones import split
 from ..handles import Handle
-from ..sampling import _sample
+from ..sampling import sample_bones
 from ..tasks import Busy, Steps
 from . import takeover
 from .origin import Origin
@@ -80,7 +80,7 @@ class Poser:
         """Play the action in Blender. Gives the bones whose parents were not where assumed."""
         names = list(dict.fromkeys(self._loose + self._simulated))
         picked = [self._character.get().pose.bones.find(self._posed(name).name) for name in names]
-        _, played = yield from _sample(
+        _, played = yield from sample_bones(
             self._character, scene, action, frames, picked, lambda each: (each,), relative=True
         )
         seen, gaps = dict(zip(names, played.swapaxes(0, 1), strict=True)), {}
@@ -127,4 +127,8 @@ def _channels(mode: str, local: Array, metres: float) -> list[tuple[str, Array]]
         location = location[:1] * (np.abs(location[:1]) * metres > _STILL)
     if np.ptp(quaternions.continuous(turn), axis=0).max() < _STILL:
         turn = turn[:1]
-    return [("location", location), keying._in_mode(mode, turn), ("scale", np.ones((1, 3)))]
+    return [
+        ("location", location),
+        keying.rotation_channels(mode, turn),
+        ("scale", np.ones((1, 3))),
+    ]

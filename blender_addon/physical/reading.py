@@ -16,7 +16,7 @@ from .. import scratch
 from ..bones import split
 from ..character import is_rig
 from ..handles import Handle
-from ..sampling import _tails_tell
+from ..sampling import tails_tell
 from ..tasks import Busy, Steps
 from .colours import column, triangle_colours
 
@@ -63,7 +63,7 @@ def rest_skeleton(armature: Any, scene: Any) -> Skeleton:
     index = {bone.name: number for number, bone in enumerate(bones)}
     parents = [index[bone.parent.name] if bone.parent else -1 for bone in bones]
     tips = (
-        sorted(set(index.values()) - set(parents)) if _tails_tell(list(armature.pose.bones)) else []
+        sorted(set(index.values()) - set(parents)) if tails_tell(list(armature.pose.bones)) else []
     )
     names = [f"{bones[tip].name}_end" + "_" * (f"{bones[tip].name}_end" in index) for tip in tips]
     rest = [bone.matrix_local for bone in bones]
@@ -79,7 +79,7 @@ def meshes_of(armature: Any, scene: Any) -> list[Any]:
         for obj in scene.objects
         if obj.type == "MESH"
         and not scratch.is_scratch(obj)
-        and (_is_skinned(obj, armature) or _carrying_bone(obj, armature))
+        and (_is_skinned(obj, armature) or carrying_bone(obj, armature))
     ]
     return [obj for obj in own if obj.visible_get()] or own
 
@@ -89,7 +89,7 @@ def _is_skinned(obj: Any, armature: Any) -> bool:
     return by_parent or any(m.type == "ARMATURE" and m.object == armature for m in obj.modifiers)
 
 
-def _carrying_bone(obj: Any, armature: Any) -> Any:
+def carrying_bone(obj: Any, armature: Any) -> Any:
     while obj.parent and obj.parent != armature:
         obj = obj.parent
     on_bone = obj.parent and obj.parent_type == "BONE"
@@ -147,7 +147,7 @@ def read_skin(obj: Handle, armature: Handle, scene: Handle, names: tuple[str, ..
         bones = np.zeros((count, INFLUENCES), np.int16)
         weights = np.zeros((count, INFLUENCES), np.float32)
         if not _is_skinned(obj.get(), armature.get()):
-            bones[:, 0], weights[:, 0] = index[_carrying_bone(obj.get(), armature.get()).name], 1.0
+            bones[:, 0], weights[:, 0] = index[carrying_bone(obj.get(), armature.get()).name], 1.0
             count = 0
         for start in range(0, count, _VERTICES_A_STEP):
             yield Busy("Reading the skin", start / count)
@@ -165,7 +165,7 @@ def read_skin(obj: Handle, armature: Handle, scene: Handle, names: tuple[str, ..
 def _placed(obj: Any, armature: Any, scene: Any) -> Array:
     """(4, 4) from the object's space to the skeleton's, in the rest pose."""
     placed = armature.matrix_world.inverted() @ obj.matrix_world
-    if bone := _carrying_bone(obj, armature):
+    if bone := carrying_bone(obj, armature):
         placed = bone.bone.matrix_local @ bone.matrix.inverted_safe() @ placed
     return to_metres(armature, scene) @ np.array(placed)
 

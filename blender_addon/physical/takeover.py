@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from gaitwright.core import thinning
 from gaitwright.core.arrays import Array
 
 from .. import keying
@@ -30,11 +29,11 @@ def inherited(character: Any, name: str, bones: list[str], frames: Array, played
             for slot in [each for each in action.slots if each.handle != own]:
                 action.slots.remove(slot)
         paths = tuple(f"{bone_path(bone)}.{each}" for bone in bones for each in _TRANSFORMS)
-        curves = _holder(action).fcurves
+        curves = keying.curve_holder(action).fcurves
         for curve in [each for each in curves if each.data_path.startswith(paths + _TRANSFORMS)]:
             curves.remove(curve)
     else:
-        action = keying._new_action(name)
+        action = keying.new_action(name)
     action.use_frame_range, action.use_cyclic = True, False
     action.frame_range = frames[0], frames[-1]
     for marker in list(action.pose_markers):
@@ -52,26 +51,14 @@ def key(
     With a `tolerance`, the frames must be evenly spaced.
     """
     frames = timing.frames[: len(rows)]
+    allowed = keying.channel_tolerance(tolerance, rows.shape[1])
     for index, values in enumerate(rows.T):
-        thin = tolerance > 0 and len(values) > 2
-        if thin:
-            slopes = thinning.slopes_of(values, repeats=timing.repeats)
-            allowed = tolerance / keying._ADDING_UP[rows.shape[1]]
-            for kept in thinning.choose_keys(values, slopes, allowed):
-                keys = frames[kept], values[kept], slopes[kept] / (frames[1] - frames[0])
-                yield
-        curves = _holder(action.get()).fcurves
+        curves = keying.curve_holder(action.get()).fcurves
         if old := curves.find(f"{bone_path(bone)}.{path}", index=index):
             curves.remove(old)
-        curve = keying._new_curve(action.get(), bone, path, index)
-        if thin:
-            keying._fill_smoothly(curve, *keys)
-        else:
-            keying._fill(curve, frames, values)
-        if timing.repeats and len(values) > 1:
-            cycles = curve.modifiers.new("CYCLES")
-            if path == "location":
-                cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+        yield from keying.key_curve(
+            action, (bone, path, index), frames, values, repeats=timing.repeats, tolerance=allowed
+        )
         yield
 
 
@@ -92,7 +79,3 @@ def _curves(obj: Any) -> list[Any]:
     slot = obj.animation_data.action_slot
     bags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot]
     return [curve for bag in bags if bag for curve in bag.fcurves]
-
-
-def _holder(action: Any) -> Any:
-    return action.layers[0].strips[0].channelbags[0] if bpy.app.version >= (4, 4) else action

@@ -12,7 +12,7 @@ from .. import keying
 from ..character import bone_indices, character_of
 from ..handles import Handle
 from ..playback import frame_span, own_action, uncover
-from ..sampling import _sample
+from ..sampling import sample_bones
 from ..tasks import Busy, Steps
 from . import takeover
 from .origin import Origin, linked, matrices
@@ -71,7 +71,7 @@ def _moves(
     """(T, B + 1, 4, 4) how each body, and last the floor, moves from the character's rest pose."""
     bones, binding = character_of(rig.get()).bones, origin.binding
     picked = bone_indices(rig.get(), bones)
-    placed, pos, quat = yield from _sample(
+    placed, pos, quat = yield from sample_bones(
         rig, scene, None, frames, picked, bones.body_poses, relative=True
     )
     back = np.linalg.inv(binding.to_rig)

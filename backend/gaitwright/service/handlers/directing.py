@@ -83,7 +83,7 @@ def _drive(request: requests.Drive, work: Work) -> Played:
 def _learned(command: requests.Command | None, player: "Player") -> requests.Command:
     if command is None:
         return player.controller.own_command
-    api._check_command(command, player.command_range.tolist())
+    api.check_command(command, player.command_range.tolist())
     return command
 
 
