@@ -10,7 +10,7 @@ from msgspec import Meta, Raw, Struct
 from gaitwright.core.motion import Motion
 
 # Raise the number when one of these types, a request or a type that they carry changes.
-PROTOCOL = b"gaitwright 1"
+PROTOCOL = b"gaitwright 2"
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 24816
 MAX_MESSAGE_BYTES = 512 << 20
