@@ -27,7 +27,7 @@ from .playback import frame_span as frame_span
 from .playback import has_animation as has_animation
 from .playback import own_action as own_action
 from .playback import playing_actions, uncover
-from .tasks import Busy, Steps
+from .tasks import Busy, Steps, Waiting
 
 NO_ANIMATION = "The rig has no action yet. Retarget a style, a file or an action first."
 MAX_POSES = 12_000_000  # frames times bones, which one message can still carry
@@ -86,6 +86,7 @@ def sample_as_seen(rig: Handle, scene: Handle, action: Handle | None = None) -> 
     if action is None and not has_animation(rig.get()):
         raise MotionError(NO_ANIMATION)
     motion = yield from sample_motion(rig, scene, action)
+    yield Waiting("Planting the feet", pause=0.0)  # packing the request needs a tick of its own
     request = requests.Plant(character_of(rig.get()).rig.files, motion)
     return (yield from ask(request, "Planting the feet")).motion
 
