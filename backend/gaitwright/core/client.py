@@ -59,7 +59,8 @@ class Job:
 class Client:
     """Connects on the first job, and again on the next one after a failure.
 
-    `launch` is called to start a backend if nothing listens on the port.
+    `launch` is called to start a backend if nothing listens on the port. `server_key` is the
+    public key of a backend that is not this user's own.
     """
 
     def __init__(
@@ -68,12 +69,13 @@ class Client:
         port: int = messages.DEFAULT_PORT,
         *,
         keys: KeyPair | None = None,
+        server_key: bytes | None = None,
         launch: Callable[[], subprocess.Popen[bytes]] | None = None,
     ) -> None:
         self.host, self.port = host, port
         self.connected = False
         self.process: subprocess.Popen[bytes] | None = None
-        self._keys, self._launch = keys, launch
+        self._keys, self._server_key, self._launch = keys, server_key, launch
         self._jobs: dict[str, Job] = {}
         self._socket: Any = None
         self._monitor: Any = None
@@ -141,11 +143,12 @@ class Client:
         return self._jobs[order.job]
 
     def _connect(self) -> None:
-        keys, server = self._keys or own_keys("client"), own_keys("server")
+        keys = self._keys or own_keys("client")
+        server_key = self._server_key or own_keys("server").public
         self._socket = zmq.Context.instance().socket(zmq.DEALER)
         socket = self._socket
         socket.curve_publickey, socket.curve_secretkey = keys.public, keys.secret
-        socket.curve_serverkey = server.public
+        socket.curve_serverkey = server_key
         socket.sndhwm = socket.rcvhwm = socket.linger = 0
         socket.handshake_ivl = 5000
         # ZeroMQ beats by itself, so a Blender that is busy rendering keeps its link.

@@ -2,7 +2,6 @@
 
 import contextlib
 import tempfile
-from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +12,6 @@ from gaitwright.core.errors import BackendError
 from gaitwright.core.home import config_folder
 
 _Z85_LENGTH = 40
-
-# Set while a client connects to another computer's backend, of which it knows only this half.
-remote_server: ContextVar[bytes] = ContextVar("remote_server", default=b"")
 
 
 @dataclass(frozen=True)
@@ -43,8 +39,6 @@ def keys_folder() -> Path:
 
 def own_keys(role: str) -> KeyPair:
     """The pair of the "server" or the "client"."""
-    if role == "server" and remote_server.get():
-        return KeyPair(remote_server.get(), b"")
     path = keys_folder() / f"{role}.secret"
     try:
         secret = path.read_bytes().strip()

@@ -30,11 +30,9 @@ class RemoteClient(Client):
                 "Backend's Key in the add-on's preferences is not a key. Paste the 40 characters "
                 "of keys/server.public from the backend's computer."
             )
-        super().__init__(address, port)
-        self._server_key = server_key.encode()
+        super().__init__(address, port, server_key=server_key.encode())
 
     def _connect(self) -> None:
-        token = keys.remote_server.set(self._server_key)
         try:
             super()._connect()
         except zmq.ZMQError as error:
@@ -43,8 +41,6 @@ class RemoteClient(Client):
             raise BackendError(
                 f"Cannot connect to {self.host}: {error}. Check Address and Backend's Key."
             ) from error
-        finally:
-            keys.remote_server.reset(token)
         self._deadline = time.monotonic() + _ANSWER_SECONDS
 
     def _notice(self, event: int) -> None:
