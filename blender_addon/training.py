@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import webbrowser
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +13,14 @@ import bpy
 
 from gaitwright.core import messages, requests
 from gaitwright.core.client import Job
-from gaitwright.core.errors import GaitwrightError, OutputError, RigError, RunError
-from gaitwright.core.files import write_file
-from gaitwright.core.home import data_folder
+from gaitwright.core.errors import GaitwrightError, RigError, RunError
 from gaitwright.core.motion import Motion
 
 from . import lineup, link, snapshots, takes, tasks
 from .character import character_of, stored_character
 from .handles import Handle
 from .learner import Learner
+from .pages import show_page
 from .playback import hides_strips, own_action, playing_actions
 from .puppets import VIEW_RATE
 from .takes import Origin
@@ -156,11 +154,7 @@ def stop(session: Session) -> None:
 def open_report(run: str) -> Steps[Path]:
     # The backend answers only to a plain name, so after its answer `run` is safe in a path.
     page = yield from link.ask(requests.FetchReport(run), "Fetching the report")
-    path = data_folder() / "reports" / f"{run}.html"
-    write_file(path, page, overwrite=True)
-    if not webbrowser.open(path.as_uri()):
-        raise OutputError(f"No web browser could be started. Open {path} in one yourself.")
-    return path
+    return show_page(run, page)
 
 
 def _start(

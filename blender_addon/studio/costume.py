@@ -1,19 +1,17 @@
 """Costume and stance. A task that changes the costume gives the faults of the stance, in words."""
 
 import hashlib
-import webbrowser
 from pathlib import Path
 from typing import Any
 
 from gaitwright.core.costume import Costume, on_both_sides
-from gaitwright.core.errors import OutputError, RigError
-from gaitwright.core.files import write_file
-from gaitwright.core.home import data_folder
+from gaitwright.core.errors import RigError
 from gaitwright.core.requests.costume import Stances
 
 from .. import shell_objects, tasks, wardrobe
 from ..character import character_of
 from ..handles import Handle
+from ..pages import show_page
 from ..tasks import Task
 
 __all__ = [
@@ -95,11 +93,7 @@ def use_stance(rig: Any, name: str | None = None) -> Task:
 def open_stance_page(rig: Any) -> Path:
     """Shows the plots of `analyse_stance` in the web browser, and returns the page's path."""
     page = _stances(rig).page
-    path = data_folder() / "reports" / f"stance-{hashlib.sha256(page).hexdigest()[:12]}.html"
-    write_file(path, page, overwrite=True)
-    if not webbrowser.open(path.as_uri()):
-        raise OutputError(f"No web browser could be started. Open {path} in one yourself.")
-    return path
+    return show_page(f"stance-{hashlib.sha256(page).hexdigest()[:12]}", page)
 
 
 def _stances(rig: Any) -> Stances:
