@@ -1,12 +1,12 @@
 """Starts the scripts in blender/, each in a clean Blender with the built add-on and a backend."""
 
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from blender.ports import free_port
 
 ROOT = Path(__file__).resolve().parent.parent
 DEFAULT = ROOT / ".venv-blender" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -31,9 +31,7 @@ def live_day(name, addon, folder, data):
         "PATH": os.defpath,
     }
     run(sys.executable, "-m", "gaitwright", "register", env=env)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
     script = ROOT / "tests" / "blender" / f"{name}.py"
     found = [data] if data.is_dir() else []
-    run(PYTHON, script, addon, folder, port, *found, env=env, cwd=folder, timeout=900)
+    run(PYTHON, script, addon, folder, free_port(), *found, env=env, cwd=folder, timeout=900)
     return folder

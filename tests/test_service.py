@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 import pytest
 import zmq
+from blender.ports import free_port
 
 from gaitwright.core import launch, messages, requests, wire
 from gaitwright.core.client import Client
@@ -25,11 +26,6 @@ from gaitwright.motion.styles import style_motion
 from gaitwright.service.runs import runs_folder
 
 SERVE = [sys.executable, "-m", "gaitwright", "serve"]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def until(client, condition, seconds=120):

@@ -8,6 +8,7 @@ from unittest import mock
 
 import bpy
 import numpy as np
+from ports import free_port
 from session import (
     ADDON,
     DATA,
@@ -20,7 +21,6 @@ from session import (
     heads,
     inventory,
     live,
-    next_free_port,
     ops,
     part,
     refused,
@@ -376,7 +376,7 @@ def broken_files():
 
 def backend_faults():
     link, studio = part("link"), part("studio")
-    link.preferences().port = free = next_free_port()
+    link.preferences().port = free = free_port()
     studio.list_runs().wait()
     task = studio.train(rig(), minutes=3)
     until(lambda: part("training").watched or not task.running)

@@ -135,10 +135,10 @@ def another_version_is_noticed_and_replaced():
 
 
 def another_computers_backend_needs_both_keys():
-    from session import next_free_port
+    from ports import free_port
 
     chosen, there = part("link").preferences(), FOLDER / "there"
-    chosen.place, chosen.port = "REMOTE", next_free_port()
+    chosen.place, chosen.port = "REMOTE", free_port()
 
     def fails(words):
         with refused(words):

@@ -7,7 +7,6 @@ FOLDER/stages.json.
 import importlib
 import json
 import os
-import socket
 import sys
 import time
 import traceback
@@ -96,11 +95,6 @@ def retarget_file(path):
 def degrees_apart(a, b):
     frames = min(len(a), len(b))
     return np.degrees(np.abs(a.joint_pos[:frames] - b.joint_pos[:frames])[:, :10].mean())
-
-
-def next_free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def install():
