@@ -14,7 +14,7 @@ from gaitwright.core.motion import FPS
 from gaitwright.core.requests import directing as requests
 from gaitwright.core.requests.directing import FOOTFALL_MARKERS, Baked, Command
 
-from . import courses, keying, link
+from . import courses, keying, link, takes
 from .handles import Handle
 from .playback import uncover
 from .tasks import Steps
@@ -91,6 +91,7 @@ class Keyer:
             action.pose_markers.new(label).frame = self.first + frame
         action.gaitwright.bake_notes = "\n".join(notes)
         action.gaitwright.learned_from = self._reference and self._reference.find()
+        takes.mark_bake(action, self.run)
         return action
 
 

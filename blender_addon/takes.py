@@ -18,11 +18,12 @@ from . import link, snapshots, tasks
 from .character import is_rig
 from .handles import Handle
 from .keying import key_motion
-from .playback import uncover
+from .playback import own_action, uncover
 from .snapshots import Layer
 from .tasks import Steps, Task
 
 _APPRAISAL, _APPRAISAL_FORMAT = "appraisal", 1
+_BAKED_RUN = "baked_run"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,16 @@ def find(rig: Any, run: str) -> Any:
 
 def chosen(rig: Any) -> Any:
     return find(rig, rig.gaitwright.run)
+
+
+def mark_bake(action: Any, run: str) -> None:
+    action.gaitwright[_BAKED_RUN] = run
+
+
+def baked(rig: Any) -> Any:
+    """The take of which the rig plays a bake."""
+    action = own_action(rig)
+    return action and find(rig, action.gaitwright.get(_BAKED_RUN, ""))
 
 
 def copies(run: str) -> list[tuple[Any, Any]]:

@@ -79,6 +79,11 @@ def learned_from(rig: Any) -> Any:
     return (action := own_action(rig)) and action.gaitwright.learned_from
 
 
+def baked_layers(rig: Any) -> Any:
+    """The take whose clip is trained in place of its bake, where no one action stands for it."""
+    return None if learned_from(rig) else takes.baked(rig)
+
+
 def require_idle(rig: Any) -> None:
     if session_of(rig):
         raise RunError(f"The training of {rig.name} is still running. Wait for it, or stop it.")

@@ -46,6 +46,10 @@ def train(
     if not has_animation(rig):
         raise MotionError(NO_ACTION)
     follows = _ended(rig, start_from).name if start_from else ""
+    if take := training.baked_layers(rig):
+        origin = takes.Origin(None, takes.origin_of(take).layers, purpose, stylishness, follows)
+        clip = link.ask(requests.FetchClip(take.run), "Fetching the clip")
+        return training.train(rig, request, origin, clip)
     reference = training.reference_of(rig)
     layers = snapshots.capture(rig, training.learned_from(rig))
     origin = takes.Origin(reference and Handle(reference), layers, purpose, stylishness, follows)

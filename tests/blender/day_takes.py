@@ -219,6 +219,26 @@ def nla_layers_are_restored():
     animation.nla_tracks[1].mute = True
 
 
+def the_bake_of_a_layered_take_plays_alone_and_is_not_learned():
+    animation = rig().animation_data
+    animation.nla_tracks[1].mute = False
+    ops.retrain()
+    stop_once_begun()
+    layered = takes()[-1].run
+    assert takes()[-1].reference is None and animation.action_blend_type == "ADD"
+    part("studio").bake(rig(), 1.0).wait()
+    over_strips = heads(rig(), range(5, 25, 3))
+    animation.nla_tracks[1].mute = True
+    assert np.allclose(heads(rig(), range(5, 25, 3)), over_strips, atol=1e-5)
+    ops.retrain()
+    stop_once_begun()
+    old, new = takes()[-2:]
+    assert old.run == layered and np.allclose(given(new)[0].joint_pos, given(old)[0].joint_pos)
+    assert [each.action for each in new.layers] == [each.action for each in old.layers]
+    for run in (new.run, layered):
+        part("studio").remove_take(rig(), run)
+
+
 def a_take_is_removed_with_its_keys():
     state, (first, second, third) = rig().gaitwright, [take.run for take in takes()]
     copy = takes()[1].layers[0].action.name
@@ -262,6 +282,7 @@ STAGES = [
     takes_outlast_disabling_and_need_no_backend_to_be_compared,
     a_take_restores_its_keys_and_sliders,
     nla_layers_are_restored,
+    the_bake_of_a_layered_take_plays_alone_and_is_not_learned,
     a_take_is_removed_with_its_keys,
     the_run_of_a_released_file_is_a_take,
 ]
