@@ -5,23 +5,15 @@ Run it with the backend's Python. It builds the zip and runs itself again in Ble
 """
 
 import argparse
-import importlib
 import os
-import socket
-import statistics
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-ROOT = Path(__file__).resolve().parent.parent
-BLENDER = ROOT / ".venv-blender" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-ADDON = "bl_ext.user_default.gaitwright"
-REPEATS = 5
+from in_blender import ADDON, installed, part, prepare, print_heading, run_in_blender, timed
+
 ITERATIONS = 30  # of a training, that are timed with the stream and without
 DENSE_TRIANGLES = 80_000  # the most that an imported robot keeps
 
@@ -35,18 +27,13 @@ def outside(long_minutes: float) -> None:
     walk = style_motion("swagger", rig)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "user").mkdir()
         for stem, seconds in (("short", 5.0), ("long", 60 * long_minutes)):
             take = walk.lasting(seconds)[: round(seconds * 50) - 3]
             (folder / f"{stem}.bvh").write_bytes(export_motion(take, rig, "bvh"))
         _dense(rig).save(folder / "dense")
-        env = os.environ | {"GAITWRIGHT_HOME": name, "BLENDER_USER_RESOURCES": f"{name}/user"}
-        env.pop("PYTHONDONTWRITEBYTECODE", None)  # Blender keeps what it has compiled
-        for command in (["-m", "gaitwright", "register"], [f"{ROOT}/build_addon.py", "-o", name]):
-            subprocess.run([sys.executable, *command], env=env, check=True, capture_output=True)
-        blender = os.environ.get("GAITWRIGHT_BLENDER_PYTHON", BLENDER)
+        prepare(name)
         for step in ("--inside", "--enable"):
-            subprocess.run([blender, __file__, step, name], env=env, check=True)
+            run_in_blender(__file__, step, name)
 
 
 def _dense(rig: Any) -> Any:
@@ -76,43 +63,26 @@ def enable() -> None:
 
 
 def inside(folder: Path) -> None:
-    import bpy
-
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    bpy.ops.extensions.package_install_files(
-        filepath=str(next(folder.glob("*.zip"))), repo="user_default", enable_on_install=True
-    )
-    studio, link = _part("studio"), _part("link")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        link.preferences().port = listener.getsockname()[1]
-    print(f"{'Blender ' + bpy.app.version_string:<44}{'click to done':>14}{'longest tick':>14}")
-    try:
-        rig = _time("Add Rig, starting the backend", studio.add_rig, 1)
-        _time("Retarget a style", lambda: studio.retarget(rig, "swagger"))
-        _time("Retarget a 5 s BVH", lambda: studio.retarget(rig, folder / "short.bvh"))
+    with installed(folder) as studio:
+        print_heading()
+        rig = timed("Add Rig, starting the backend", studio.add_rig, 1)
+        timed("Retarget a style", lambda: studio.retarget(rig, "swagger"))
+        timed("Retarget a 5 s BVH", lambda: studio.retarget(rig, folder / "short.bvh"))
         twin = rig.copy()
-        _time("Retarget a 5 s action", lambda: studio.retarget(rig, twin))
-        _time("Export it as FBX", lambda: studio.export(rig, folder / "short.fbx"), 1)
-        _time("Retarget a 5 s FBX", lambda: studio.retarget(rig, folder / "short.fbx"), 1)
-        _time("Retarget the long take", lambda: studio.retarget(rig, folder / "long.bvh"), 1)
+        timed("Retarget a 5 s action", lambda: studio.retarget(rig, twin))
+        timed("Export it as FBX", lambda: studio.export(rig, folder / "short.fbx"), 1)
+        timed("Retarget a 5 s FBX", lambda: studio.retarget(rig, folder / "short.fbx"), 1)
+        timed("Retarget the long take", lambda: studio.retarget(rig, folder / "long.bvh"), 1)
         studio.retarget(rig, "swagger").wait()
-        _time("Train for 20 s, watching", lambda: studio.train(rig, 1 / 3), 1)
-        _time("Bake a minute, the first time", lambda: studio.bake(rig, 60.0), 1)
-        _time("Bake a minute", lambda: studio.bake(rig, 60.0), 1)
+        timed("Train for 20 s, watching", lambda: studio.train(rig, 1 / 3), 1)
+        timed("Bake a minute, the first time", lambda: studio.bake(rig, 60.0), 1)
+        timed("Bake a minute", lambda: studio.bake(rig, 60.0), 1)
         _stream("the mascot", rig)
         studio.compare_takes(rig, [take.run for take in rig.gaitwright.takes][:6])
         _compare(rig)
-        dense = _time("Add a dense rig", lambda: studio.add_rig(folder / "dense"), 1)
+        dense = timed("Add a dense rig", lambda: studio.add_rig(folder / "dense"), 1)
         studio.retarget(dense, "swagger").wait()
         _stream("the dense rig", dense)
-    finally:
-        link.client().process.kill()
-    sys.stdout.flush()
-    os._exit(0)  # Blender as a module can hang while Python shuts down
-
-
-def _part(name: str) -> Any:
-    return importlib.import_module(f"{ADDON}.{name}")
 
 
 def _stream(title: str, rig: Any) -> None:
@@ -128,9 +98,9 @@ def _train(rig: Any, *, watching: bool) -> tuple[float, float, float]:
     """Seconds for `ITERATIONS`, new poses a second, and the longest tick from click to verdict."""
     import bpy
 
-    studio, pump = _part("studio"), _part("tasks").pump
+    studio, pump = part("studio"), part("tasks").pump
     bpy.context.scene.gaitwright.show_learner = watching
-    task, session = studio.train(rig, minutes=10), _part("training").session_of(rig)
+    task, session = studio.train(rig, minutes=10), part("training").session_of(rig)
     scores: dict[float, float] = {}  # when each came; there is one for each iteration
     poses: dict[tuple[float, ...], float] = {}
     longest = 0.0
@@ -154,30 +124,13 @@ def _train(rig: Any, *, watching: bool) -> tuple[float, float, float]:
 
 
 def _compare(rig: Any) -> None:
-    pump, longest, end = _part("tasks").pump, 0.0, time.perf_counter() + 3
+    pump, longest, end = part("tasks").pump, 0.0, time.perf_counter() + 3
     while (began := time.perf_counter()) < end:
         pause = pump()
         longest = max(longest, time.perf_counter() - began)
         time.sleep(pause)
-    _part("studio").compare_takes(rig, [])
+    part("studio").compare_takes(rig, [])
     print(f"{f'Compare {len(rig.gaitwright.takes)} takes':<58}{1000 * longest:>11.0f} ms")
-
-
-def _time(title: str, click: Callable[[], Any], repeats: int = REPEATS) -> Any:
-    """Steps the timer as Blender's window would. Prints the median wait, and the worst tick."""
-    waits, longest, pump = [], 0.0, _part("tasks").pump
-    for _ in range(repeats):
-        clicked = time.perf_counter()
-        task = click()
-        while task.running:
-            began = time.perf_counter()
-            pause = pump()
-            longest = max(longest, time.perf_counter() - began)
-            time.sleep(pause or 0.0)
-        waits.append(time.perf_counter() - clicked)
-        result = task.wait()
-    print(f"{title:<44}{statistics.median(waits):>12.2f} s{1000 * longest:>11.0f} ms", flush=True)
-    return result
 
 
 if __name__ == "__main__":

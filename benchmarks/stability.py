@@ -5,17 +5,14 @@ itself again in Blender's. Times are the main thread's, without drawing, which n
 """
 
 import argparse
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from addon import BLENDER, ROOT, _part
+from in_blender import installed, part, prepare, run_in_blender
 
 FRAMES = 250
 
@@ -33,26 +30,18 @@ def outside(rigs: list[str]) -> None:
             looks = requests.Looks(rig_figure(rig), rig_meshes(rig))
             (folder / "looks.msgpack").write_bytes(wire.encode(looks))
             style_motion("walk", rig).save(folder / "walk.npz")
-        subprocess.run([sys.executable, ROOT / "build_addon.py", "-o", name], check=True)
-        blender = os.environ.get("GAITWRIGHT_BLENDER_PYTHON", BLENDER)
-        env = os.environ | {"BLENDER_USER_RESOURCES": name}
-        subprocess.run([blender, __file__, "--inside", name], env=env, check=True)
+        prepare(name)
+        run_in_blender(__file__, "--inside", name)
 
 
 def inside(folder: Path) -> None:
     import bpy
 
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    zipped = str(next(folder.glob("*.zip")))
-    bpy.ops.extensions.package_install_files(
-        filepath=zipped, repo="user_default", enable_on_install=True
-    )
     titles = ("joints", "held", "moving", f"{FRAMES} frames", "longest tick", "Fix Balance")
     print(f"{'ms':<20}" + "".join(f"{title:>14}" for title in titles))
-    for each in sorted(folder.glob("rig*")):
-        _measure(bpy.context.scene, each)
-    sys.stdout.flush()
-    os._exit(0)  # Blender as a module can hang while Python shuts down
+    with installed(folder):
+        for each in sorted(folder.glob("rig*")):
+            _measure(bpy.context.scene, each)
 
 
 def _measure(scene: Any, folder: Path) -> None:
@@ -60,11 +49,11 @@ def _measure(scene: Any, folder: Path) -> None:
     from gaitwright.core.motion import Motion
     from gaitwright.core.rig import Rig
 
-    studio, tasks, handle = _part("studio"), _part("tasks"), _part("handles").Handle
+    studio, tasks, handle = part("studio"), part("tasks"), part("handles").Handle
     looks = wire.decode((folder / "looks.msgpack").read_bytes(), requests.Looks)
-    rig = _part("character").build_rig(Rig.load(folder), looks)
+    rig = part("character").build_rig(Rig.load(folder), looks)
     walk = Motion.load(folder / "walk.npz")
-    keys = _part("keying").key_motion(handle(rig), handle(scene), walk, "walk", whole_frames=False)
+    keys = part("keying").key_motion(handle(rig), handle(scene), walk, "walk", whole_frames=False)
     tasks.start("motion", "Key", keys).wait()
 
     scene.frame_end, ticks = FRAMES, []
@@ -76,7 +65,7 @@ def _measure(scene: Any, folder: Path) -> None:
     for scene.gaitwright.judge_held, costs in readings.items():
         for frame in range(1, 101):
             scene.frame_set(frame)
-            costs.append(_cost(lambda: _part("readings").reading(rig, scene)))
+            costs.append(_cost(lambda: part("readings").reading(rig, scene)))
     fixes = []
     for frame in range(1, 25, 4):
         scene.frame_set(frame)
