@@ -4,6 +4,7 @@ from pathlib import Path
 
 import blender_days
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from gaitwright.core.rig import Rig
@@ -13,6 +14,14 @@ settings.register_profile("quick", derandomize=True, max_examples=30, deadline=N
 settings.load_profile("quick")
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes a whole file or Blender day, so that no fixture is made twice."""
+    for item in items:
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(scope="session")
@@ -46,9 +55,15 @@ def controller_for(mascot):
 
 
 @pytest.fixture(scope="session")
-def addon(tmp_path_factory):
-    build = blender_days.ROOT / "build_addon.py"
-    return blender_days.run(sys.executable, build, "-o", tmp_path_factory.mktemp("addon"))
+def addon(tmp_path_factory, worker_id):
+    """Built once for all workers, which would otherwise download into one cache together."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "addon"
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            blender_days.run(sys.executable, blender_days.ROOT / "build_addon.py", "-o", folder)
+    (archive,) = folder.glob("*.zip")
+    return archive
 
 
 @pytest.fixture(scope="session")

@@ -60,6 +60,7 @@ def test_the_stance_stands_and_a_lean_or_a_leap_does_not(mascot, figure):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_balance")
 def test_the_overlays_centre_of_mass_is_mujocos(blender_day, mascot):
     shown, model = np.load(blender_day("day_balance") / "centres.npz"), rig_model(mascot)
     data = mujoco.MjData(model)

@@ -19,7 +19,7 @@ from gaitwright.rigging.model import rig_model
 
 # The scripts cannot be imported here, where there is no Blender.
 STAGES = [
-    (script.stem, stage.id)
+    pytest.param(script.stem, stage.id, marks=pytest.mark.xdist_group(script.stem))
     for script in sorted((ROOT / "tests" / "blender").glob("day_*.py"))
     for node in ast.parse(script.read_bytes()).body
     if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "STAGES"
@@ -43,6 +43,7 @@ def test_stage(blender_day, day, stage):
         pytest.skip(outcomes[stage]["skipped"])
 
 
+@pytest.mark.xdist_group("day_basics")
 def test_what_is_trained_is_what_was_retargeted(blender_day, mascot):
     folder = blender_day("day_basics")
     keyed, made = Motion.load(folder / "reference.npz"), style_motion("swagger", mascot)
@@ -52,6 +53,7 @@ def test_what_is_trained_is_what_was_retargeted(blender_day, mascot):
         np.testing.assert_allclose(getattr(keyed, name), getattr(made, name), atol=1e-4)
 
 
+@pytest.mark.xdist_group("day_basics")
 def test_baked_bones_agree_with_mujoco_within_a_millimetre(blender_day, mascot):
     folder = blender_day("day_basics")
     baked, model = np.load(folder / "baked.npz"), rig_model(mascot)

@@ -26,6 +26,7 @@ def made(blender_day):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_characters")
 @pytest.mark.parametrize("name", ["doll", "askew", "giant", "child", "ape", "rigify", "mannequin"])
 def test_a_made_rig_stands_and_takes_a_clean_style(made, name):
     rig = made(name)
@@ -35,6 +36,7 @@ def test_a_made_rig_stands_and_takes_a_clean_style(made, name):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_characters")
 @pytest.mark.parametrize("name", ["unreal_names_zombie", "CesiumMan"])
 def test_an_imported_character_stands_and_takes_clean_mocap(data, made, name):
     rig = made(name)
@@ -43,6 +45,7 @@ def test_an_imported_character_stands_and_takes_clean_mocap(data, made, name):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_characters")
 def test_the_rig_folder_has_the_characters_colours_and_height(made):
     rig = made("doll")
     colours = {tuple(mesh.rgba[:3].round(1)) for mesh in rig_meshes(rig)}

@@ -20,6 +20,7 @@ SWAY = np.stack(
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_export")
 @pytest.mark.parametrize(
     ("name", "unit", "up", "root"),
     [
@@ -71,6 +72,7 @@ def gltf_curves(path):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_export")
 def test_gltf_rotations_do_not_flip(blender_day):
     curves = gltf_curves(blender_day("day_export") / "unreal.glb")
     assert np.ptp(curves["root", "rotation"][:, 3]) > 1.5  # it does turn all the way round
@@ -79,6 +81,7 @@ def test_gltf_rotations_do_not_flip(blender_day):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_export")
 def test_a_loops_root_goes_straight_ahead_and_the_rest_closes(blender_day):
     folder = blender_day("day_export")
     curves = gltf_curves(folder / "loop.glb")
@@ -89,6 +92,7 @@ def test_a_loops_root_goes_straight_ahead_and_the_rest_closes(blender_day):
 
 
 @needs_blender
+@pytest.mark.xdist_group("day_export")
 def test_each_clip_of_a_game_set_goes_its_way(blender_day):
     folder, ends, sides = blender_day("day_export") / "set", {}, {}
     for path in folder.glob("*.glb"):
