@@ -23,6 +23,6 @@ def any_request() -> Any:
     return functools.reduce(operator.or_, _leaves(Request))
 
 
-def _leaves(kind: type) -> Iterator[type]:
+def _leaves(kind: type[Request]) -> Iterator[type[Request]]:
     for child in kind.__subclasses__():
         yield from _leaves(child) if child.__subclasses__() else [child]
