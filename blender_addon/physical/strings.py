@@ -7,6 +7,8 @@ bones are constrained, and what is keyed are the controls that they depend on, f
 from collections.abc import Iterator
 from typing import Any
 
+import bpy
+
 from .origin import Origin
 
 # These start from the bone's own keys; other constraints replace them.
@@ -79,5 +81,6 @@ def _is_free(bone: Any) -> bool:
 def _is_for_posing(bone: Any) -> bool:
     """Not a hidden part of the mechanism, which the user could not put back."""
     groups = bone.bone.collections
-    shown = not bone.bone.hide and (not groups or any(each.is_visible for each in groups))
+    hidden = bone.hide if bpy.app.version >= (5, 0) else bone.bone.hide
+    shown = not hidden and (not groups or any(each.is_visible for each in groups))
     return shown or bone.custom_shape is not None or bone.bone.use_deform

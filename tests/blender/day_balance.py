@@ -186,10 +186,13 @@ def fix_balance_keeps_the_feet_and_sets_no_keys():
 
 
 def fix_balance_keys_under_auto_keying():
-    bow()
     bpy.context.scene.frame_set(7)
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
-    ops.fix_balance()
+    for only_available in (True, False):  # Blender's default depends on its version
+        bpy.context.preferences.edit.use_keyframe_insert_available = only_available
+        bow()
+        ops.fix_balance()
+        assert (action() is None) == only_available
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = False
     assert action().frame_range[0] == 7
     posed("pelvis").location.x += 1
