@@ -1,4 +1,5 @@
 import functools
+import subprocess
 import sys
 from pathlib import Path
 
@@ -68,7 +69,18 @@ def addon(tmp_path_factory, worker_id):
 
 @pytest.fixture(scope="session")
 def blender_day(addon, tmp_path_factory):
-    """Gives the folder that a script in blender/ has left. Each is run once."""
-    return functools.cache(
-        lambda name: blender_days.live_day(name, addon, tmp_path_factory.mktemp(name), DATA)
-    )
+    """Gives the folder that a script in blender/ has left. Each is run once, even if it crashes."""
+
+    @functools.cache
+    def outcome(name):
+        try:
+            return blender_days.live_day(name, addon, tmp_path_factory.mktemp(name), DATA)
+        except (AssertionError, subprocess.TimeoutExpired) as crash:
+            return crash
+
+    def folder(name):
+        if isinstance(left := outcome(name), Exception):
+            raise left
+        return left
+
+    return folder
