@@ -1,4 +1,4 @@
-"""The Style panel: sliders, and the mix. It also brings in the panel for hand-keying."""
+"""The Style Sliders panel, with the mix. It also brings in the panel for hand-keying."""
 # mypy: disable-error-code="valid-type"
 
 import contextlib

@@ -172,7 +172,7 @@ class GAITWRIGHT_PT_direct(Folded):
         if rig is None:
             return
         _load_ahead(rig)
-        layout.separator()
+        layout.label(text="Where it goes in a bake:")
         layout.row().prop(rig.gaitwright, "course", expand=True)
         if rig.gaitwright.course == "SPEED":
             layout.prop(settings, "own_speed")
@@ -235,6 +235,8 @@ class GAITWRIGHT_PT_bake(Folded):
             _load_ahead(rig)
         if action := rig and own_action(rig):
             fell = action.pose_markers.get(FALL_MARKER) is not None
+            if action.gaitwright.learned_from and not fell:
+                paragraph(layout, f"The rig plays {action.name}.", "CHECKMARK")
             for number, note in enumerate(action.gaitwright.bake_notes.splitlines()):
                 paragraph(layout, note, "ERROR" if fell and not number else "INFO")
 

@@ -44,6 +44,11 @@ def _armature(context: Any) -> Any:
     return rig.gaitwright.character if _wants_character(context) else rig
 
 
+def _is_unbaked(rig: Any) -> bool:
+    action = rig and rig.gaitwright.reference and own_action(rig)
+    return bool(action and not action.gaitwright.learned_from)
+
+
 class ExportButton(FileButton):
     section = "export"
     needs: tuple[str, ...] = ("rig",)
@@ -150,6 +155,8 @@ class GAITWRIGHT_PT_export(Folded):
         row.scale_y = 1.4
         row.operator(Export.bl_idname, icon="EXPORT")
         why_grey(layout, Export)
+        if _is_unbaked(active_rig(context)):
+            paragraph(layout, "The rig plays your clip. For the learned gait, bake first.", "INFO")
         row = layout.row(align=True)
         row.operator(ExportGameSet.bl_idname, icon="DOCUMENTS")
         row.operator(ExportVideo.bl_idname, icon="FILE_MOVIE")

@@ -41,7 +41,7 @@ class TakeOver(Button):
 
     bl_idname, bl_label = "gaitwright.take_over", "Take Over"
     needs = ("rig",)
-    step: IntProperty(name="Frames a Key", default=2, min=1, soft_max=12)
+    step: IntProperty(name="Frame Step", default=2, min=1, soft_max=12)
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
