@@ -88,7 +88,7 @@ def test_rig_check_passes_the_mascot(ask):
         ("retarget lost.bvh --rig mascot -o new", "There is no file lost.bvh"),
         ("retarget broken.bvh --rig mascot -o new", "broken.bvh"),
         ("train broken.npz --rig mascot -o new", "not a usable motion file"),
-        ("retarget walk --rig nobody -o new", "bundled rig: mascot"),
+        ("retarget walk --rig nobody -o new", "bundled rig: athlete, mascot"),
         ("retarget walk --rig mascot -o broken.npz", "already exists"),
         ("retarget walk --rig mascot -o broken.npz/new", "Cannot write"),
         ("train walk --rig mascot -o run", "already holds something"),
