@@ -136,6 +136,7 @@ def test_a_rig_folder_names_no_file_outside_itself(tmp_path, mascot):
     for extra in (
         f'<asset><mesh file="{secret}"/></asset>',
         f'<compiler meshdir="{tmp_path}"/><asset><mesh file="secret.stl"/></asset>',
+        '<compiler meshdir="parts"/><asset><mesh file="../../secret.stl"/></asset>',
         '<include file="../other.xml"/>',
     ):
         text = mascot.files["model.xml"].replace(b"<worldbody>", f"{extra}<worldbody>".encode())

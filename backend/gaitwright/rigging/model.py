@@ -5,6 +5,7 @@ import itertools
 import posixpath
 from collections.abc import Mapping
 from dataclasses import replace
+from xml.etree.ElementTree import Element
 
 import mujoco
 import numpy as np
@@ -138,15 +139,27 @@ def sole(model: mujoco.MjModel, foot: int, flat: Array) -> Array:
 
 def _check_paths(rig: Rig) -> None:
     """MuJoCo would look on this machine's disk for any file that the rig does not bring."""
-    documents = [parse_xml(text, name) for name, text in rig.files.items() if name.endswith(".xml")]
-    settings = [pair for root in documents for each in root.iter() for pair in each.items()]
-    folders = {"", *(path for key, path in settings if key.endswith("dir") and key[:-3] in _ASSETS)}
-    for key, path in settings:
-        if key.startswith("file") and path:
+    roots = {
+        name: parse_xml(text, name) for name, text in rig.files.items() if name.endswith(".xml")
+    }
+    elements = [each for root in roots.values() for each in root.iter()]
+    any_folder = {"", *_folders(elements, _ASSETS)}
+    # Once the model names a folder for its meshes, their paths start there and may lead up.
+    model, for_meshes = roots["model.xml"], ("asset", "mesh")
+    moved = set(model.iter("mesh")) if _folders(model.findall("compiler"), for_meshes) else set()
+    mesh_folders = _folders(elements, for_meshes)
+    for element in elements:
+        folders = mesh_folders if element in moved else any_folder
+        for path in (path for key, path in element.items() if key.startswith("file") and path):
             places = {posixpath.normpath(posixpath.join(folder, path)) for folder in folders}
             astray = any(each.startswith(("/", "..")) or {*each} & {*":\\"} for each in places)
             if astray or not places & rig.files.keys():
                 raise _broken(rig, f"it needs the file {path!r}, which is not in its folder")
+
+
+def _folders(elements: list[Element], kinds: tuple[str, ...]) -> set[str]:
+    keys = [f"{kind}dir" for kind in kinds]
+    return {each.attrib[key] for each in elements for key in keys if key in each.attrib}
 
 
 def _check(rig: Rig, model: mujoco.MjModel) -> None:
