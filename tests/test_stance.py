@@ -122,8 +122,8 @@ def test_any_build_gets_four_level_stances_and_a_page(upper_body):
 
 
 def test_the_page_stands_alone_and_keeps_names_as_text(laden):
-    files = {name: each.replace(b'"mascot"', b'"<b>&"') for name, each in laden.files.items()}
-    rig = Rig.from_files(files | {"model.xml": laden.files["model.xml"]})
+    renamed = laden.files["rig.toml"].replace(b'"mascot"', b'"<b>&"')
+    rig = Rig.from_files(laden.files | {"rig.toml": renamed})
     analysis = analyse_stance(rig)
     page = stance_page(rig, analysis)
     assert (
