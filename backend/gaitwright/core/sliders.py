@@ -21,7 +21,7 @@ class Slider(NamedTuple):
 
 
 SLIDERS = {
-    "attitude": Slider("", "x", 0, 2, "Everything at once: calmer below 1, bolder above"),
+    "attitude": Slider("", "x", 0, 2, "Everything at once: calmer below 100%, bolder above"),
     "stride": Slider("Steps", "x", 0.25, 1.75, "Length of the steps"),
     "tempo": Slider("Steps", "x", 0.5, 1.75, "Steps a minute"),
     "step_height": Slider("Steps", "x", 0.25, 3, "Lift of the swinging foot"),

@@ -149,7 +149,8 @@ def _liveliness(
         unit, value = LIVELINESS_UNITS.get(part, "deg"), got.get(part)
         allowed = leeway(part, target, figure)
         amount = "less" if value is None or abs(value) < abs(target) else "more"
-        what = part.replace("_", " ") + (" movement" if unit == "deg" else "")
+        what = part.replace("stance_difference", "of a limp").replace("_", " ")
+        what += " movement" if unit == "deg" else ""
         findings[part] = Finding(
             value,
             unit,
