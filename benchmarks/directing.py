@@ -19,7 +19,7 @@ import numpy as np
 from in_blender import installed, part, prepare, print_heading, run_in_blender, timed
 
 RUN = "benchmark"
-PRESSES = 20
+PRESSES = 12
 _VISIBLE = 1e-3  # radians at any joint
 
 

@@ -143,6 +143,8 @@ def _draw_idle(layout: Any, rig: Any, settings: Any) -> None:
         paragraph(layout.box(), last.task.error, "ERROR")
     if reference := training.learned_from(rig):
         paragraph(layout, f"Learns {reference.name}, not its bake.", "INFO")
+    elif take := training.baked_layers(rig):
+        paragraph(layout, f"Learns the clip of {take.name}, not its bake.", "INFO")
     layout.prop(settings, "minutes")
     layout.row().prop(settings, "purpose", expand=True)
     layout.prop(settings, "stylishness", slider=True)
