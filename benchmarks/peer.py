@@ -1,12 +1,14 @@
 """Train `amp-rsl-rl` on Gaitwright's simulation, for `training.py --peer`.
 
 It gets the usual AMP set-up: the costume paper's observation, all joints, a reward for velocity and
-smoothness, starts on the reference, and networks sized for a processor.
+smoothness, starts on the reference, and networks sized for a processor. In its favour, it practises
+only what a first walk asks: the clip's own speed, with no pushes and mild randomisation.
 """
 
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,6 +21,7 @@ from torch import Tensor
 
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
+from gaitwright.evaluate.randomised import EXAMS
 from gaitwright.learn.learner import new_controller
 from gaitwright.sim.batch import cores
 from gaitwright.task import senses
@@ -36,6 +39,8 @@ TERMS = {"linear_velocity": 0.65, "angular_velocity": 0.25, "joint_rate": 0.1}
 TASK = TaskSettings(
     {"task": Group(steady(1.0), TERMS)},
     habit_cost=steady(0.0),
+    conditions=replace(EXAMS["screen"], push_speed=0.0, push_spin=0.0),
+    own_speed_share=1.0,
     retry_share=0.0,
     episode_seconds=20.0,
     references=Mix(by_speed=True),
