@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import bpy
 import numpy as np
 
 from gaitwright.core.arrays import Array
@@ -53,7 +52,7 @@ def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool)
     yield Busy("Setting keys")
     curves += _body_curves(rig.get(), bones, poses)
     action = Handle(keying.new_action(name))
-    try:
+    with keying.whole_or_none(action):
         for done, (bone, path, index, values) in enumerate(curves):
             curve = keying.new_curve(action.get(), bone, path, index)
             if repeats and len(values) > 1:
@@ -66,11 +65,6 @@ def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool)
             curve.update()
             yield Busy("Setting keys", done / len(curves))
         keying.play(rig.get(), action.get())
-    except BaseException:
-        if unfinished := action.find():
-            bpy.data.actions.remove(unfinished)
-        raise
-    action.get().use_fake_user = True
     uncover(rig.get())
     follow_action(rig.get())
     return action.get()

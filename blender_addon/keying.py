@@ -1,5 +1,6 @@
 """A motion as a new action, in the rotation modes that the rig's bones have."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -68,7 +69,7 @@ def key_poses(
     curves = list(pose_curves(rig.get(), bones, poses))
     channels = Counter((bone, path) for bone, path, _, _ in curves)
     action = Handle(new_action(name))
-    try:
+    with whole_or_none(action):
         for done, (bone, path, index, values) in enumerate(curves):
             busy = Busy("Setting keys", done / len(curves))
             yield busy
@@ -77,12 +78,19 @@ def key_poses(
             channel = bone, path, index
             for _ in key_curve(action, channel, frames, values, repeats=repeats, tolerance=allowed):
                 yield busy
+    return action.get()
+
+
+@contextlib.contextmanager
+def whole_or_none(action: Handle) -> Iterator[None]:
+    """A new action is kept if the block ends, and removed if it fails or is cancelled."""
+    try:
+        yield
         action.get().use_fake_user = True
     except BaseException:
         if unfinished := action.find():
             bpy.data.actions.remove(unfinished)
         raise
-    return action.get()
 
 
 def key_curve(

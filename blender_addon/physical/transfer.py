@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import bpy
 import numpy as np
 
 from gaitwright.core.arrays import Array
@@ -38,7 +37,7 @@ def put_on_character(rig: Handle, scene: Handle, at_rig: bool, tolerance: float)
     keyed = keyed_bones(character.get(), origin)
 
     action = Handle(takeover.inherited(character.get(), name, list(keyed), frames, played))
-    try:
+    with keying.whole_or_none(action):
         poser = Poser(character, origin, keyed, moves)
         yield from poser.solve(scene, action, timing)
         if tolerance:
@@ -46,11 +45,6 @@ def put_on_character(rig: Handle, scene: Handle, at_rig: bool, tolerance: float)
         action.get().gaitwright.miss_distance, action.get().gaitwright.miss_angle = poser.miss()
         keying.play(character.get(), action.get())
         uncover(character.get())
-        action.get().use_fake_user = True
-    except BaseException:
-        if unfinished := action.find():
-            bpy.data.actions.remove(unfinished)
-        raise
     return action.get()
 
 
