@@ -1,0 +1,41 @@
+"""Arguments that several sub-commands share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+CLIP_HELP = "a bundled style's name, a style file, a mocap file (BVH, AMC) or a motion file"
+RIG_HELP = "a bundled rig's name or a rig folder"
+MINUTES_HELP = "the most time to train; it stops sooner once finished (default: 5)"
+
+
+def command(group: Any, name: str, purpose: str, handler: str) -> argparse.ArgumentParser:
+    """`handler` is "module.function" in `commands`."""
+    parser: argparse.ArgumentParser = group.add_parser(name, help=purpose, description=purpose)
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def add_output(
+    command: argparse.ArgumentParser, name: str, purpose: str, required: bool = True
+) -> None:
+    command.add_argument("-o", "--output", type=Path, required=required, metavar=name, help=purpose)
+    command.add_argument("--overwrite", action="store_true", help="replace it if it exists")
+
+
+def add_direction(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--command",
+        type=numbers,
+        metavar="VX,VY,YAW",
+        help="m/s forward, m/s left and rad/s to the left (default: the clip's own speed)",
+    )
+    command.add_argument("--seconds", type=float, default=10.0, metavar="N", help="(default: 10)")
+
+
+def numbers(text: str) -> list[float]:
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not numbers with commas between") from None

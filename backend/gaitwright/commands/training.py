@@ -1,0 +1,108 @@
+"""The sub-commands that train."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import signal
+import threading
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tqdm import tqdm
+
+from gaitwright import api
+from gaitwright.commands import Result, check_output
+from gaitwright.core.errors import RunError
+from gaitwright.core.files import refuse_filled, write_file
+from gaitwright.core.rig import Rig
+from gaitwright.report import PAGE_FILE
+
+if TYPE_CHECKING:
+    from gaitwright.learn.learner import Lesson
+    from gaitwright.learn.trainer import Progress
+
+
+def demo(arguments: Namespace) -> Result:
+    from gaitwright.demo import make_demo
+
+    names = (Path("gaitwright-demo" + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
+    folder = arguments.output or next(name for name in names if not name.exists())
+    with watched(arguments) as settings:
+        outcome, files = make_demo(folder, **settings)
+    paths = {name: str(path) for name, path in files.items()}
+    lines = [outcome.verdict, *(f"{name}: {path}" for name, path in paths.items())]
+    return asdict(outcome) | paths, lines
+
+
+def train(arguments: Namespace) -> Result:
+    if arguments.device != "cpu":
+        raise RunError("This version trains on the processor only. Leave out --device.")
+    refuse_filled(arguments.output)
+    rig = Rig.load(arguments.rig)
+    motions = [api.reference(clip, rig) for clip in arguments.clips]
+    from gaitwright.learn.intent import intended
+    from gaitwright.learn.presets import find_recipe
+
+    recipe = intended(find_recipe(arguments.recipe), arguments.purpose, arguments.stylishness)
+    with watched(arguments) as settings:
+        outcome = api.train(
+            motions,
+            rig,
+            arguments.output,
+            seed=arguments.seed,
+            recipe=recipe,
+            start_from=arguments.start_from,
+            **settings,
+        )
+    page = arguments.output / PAGE_FILE
+    result = {"run": str(arguments.output), "report": str(page), **asdict(outcome)}
+    return result, [outcome.verdict, f"The run is in {arguments.output}. Its report is {page}."]
+
+
+def base(arguments: Namespace) -> Result:
+    check_output(arguments)
+    rig = Rig.load(arguments.rig)
+    with tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", delay=1) as bar:
+
+        def show(lesson: Lesson, spent: float) -> None:
+            bar.desc = f"reward {lesson.task_reward:.2f}, {lesson.falls_per_second:.3f} falls/s"
+            bar.update(min(spent, 1.0) - bar.n)
+
+        content = api.train_base(rig, arguments.minutes, arguments.seed, show)
+    write_file(arguments.output, content, overwrite=arguments.overwrite)
+    return {"output": str(arguments.output)}, [f"Wrote {arguments.output}."]
+
+
+@contextlib.contextmanager
+def watched(arguments: Namespace) -> Iterator[dict[str, Any]]:
+    """Arguments for `api.train` that draw a progress bar, and let one Ctrl-C stop it gently."""
+    stop = threading.Event()
+    bars: list[Any] = []
+
+    def interrupt(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def show(progress: Progress) -> None:
+        if not bars:  # only now, so that a refusal is the one thing printed
+            bars.append(tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:20}| {desc}"))
+        left = tqdm.format_interval(progress.seconds_left)
+        bars[0].n = progress.seconds / (progress.seconds + progress.seconds_left)
+        bars[0].set_description_str(f"Up to {left} left: {progress.status}")
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield {
+            "minutes": arguments.minutes,
+            "started": arguments.started,
+            "on_progress": show,
+            "should_stop": stop.is_set,
+        }
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        for bar in bars:
+            bar.close()
