@@ -88,12 +88,12 @@ class Stage:
         freeze_fallen: bool = True,
         meanwhile: Callable[[], None] | None = None,
     ) -> Take:
-        """Go on for T frames of (T, N, 3) commands and (T, N, 6) changes of root velocity.
+        """Go on for T frames of (T, N, 3 or more) commands and (T, N, 6) changes of root velocity.
 
         `meanwhile` is called every frame, and cancels by raising.
         """
-        sims, (frames, count, _) = self._sims, velocities.shape
-        commands = torch.nn.functional.pad(velocities.float(), (0, COMMAND_WIDTH - 3))
+        sims, (frames, count, width) = self._sims, velocities.shape
+        commands = torch.nn.functional.pad(velocities.float(), (0, COMMAND_WIDTH - width))
         qpos = np.empty((frames, *sims.qpos.shape))
         upright = np.zeros((frames, count), dtype=bool)
         torques = np.zeros((frames, count, len(self._figure.joint_names)), dtype=np.float32)
