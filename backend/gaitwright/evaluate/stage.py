@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
+from gaitwright.core.ground import Ground, rise_onto
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_figure
@@ -45,7 +46,8 @@ class Take:
 class Stage:
     """`count` characters, standing at the origin to begin with.
 
-    A `quick` stage has the physics of training instead, and records no contacts or loads.
+    A `quick` stage has the physics of training instead, with a level floor whatever the `ground`,
+    and records no contacts or loads.
     """
 
     def __init__(
@@ -56,26 +58,36 @@ class Stage:
         physics: Physics | None = None,
         *,
         quick: bool = False,
+        ground: Ground | None = None,
     ) -> None:
         self.controller = controller
         self._figure = rig_figure(rig)
         self._recorded = () if quick else ("actuator_force", "sensordata")
-        self._sims = Simulations((_quick_model if quick else _model)(rig), count, physics)
+        self._ground = None if quick else ground
+        model = _quick_model(rig) if quick else _model(rig, ground)
+        self._sims = Simulations(model, count, physics)
         self.press = self._sims.press
         self.stand_up()
 
     @torch.inference_mode()
-    def stand_up(self, nudges: Tensor | float = 0.0) -> None:
-        """Stand where they are, facing as they do; `nudges` (N, J) are added to the joints."""
+    def stand_up(self, nudges: Tensor | float = 0.0, places: Tensor | None = None) -> None:
+        """Stand where they are, or at (N, 3) `places`: x, y and heading.
+
+        `nudges` (N, J) are added to the joints.
+        """
         sims, count = self._sims, len(self._sims.qpos)
-        heading = senses.sense(sims.qpos, sims.qvel)[1].numpy()
+        heading = (
+            senses.sense(sims.qpos, sims.qvel)[1] if places is None else places[:, 2]
+        ).numpy()
         self._state = self.controller.initial_state(count)
         cue = self.controller.cue(self._state)
         qpos, qvel = senses.pose(cue.sensors)
-        qpos[:, :2] = sims.qpos[:, :2]
+        qpos[:, :2] = (sims.qpos if places is None else places)[:, :2]
         facing = quaternions.multiply(quaternions.from_yaw(heading), qpos[:, 3:7].numpy())
         qpos[:, 3:7] = torch.from_numpy(facing)
         qpos[:, 7:] += nudges
+        if self._ground:
+            qpos[:, 2] += torch.from_numpy(rise_onto(self._ground, self._figure, qpos.numpy()))
         sims.reset(torch.arange(count), qpos, qvel)
         self.upright = torch.ones(count, dtype=torch.bool)
 
@@ -99,7 +111,7 @@ class Stage:
         torques = np.zeros((frames, count, len(self._figure.joint_names)), dtype=np.float32)
         forces, touches = np.zeros((frames, count, 2)), np.zeros((frames, count, 3))
         phases = np.zeros((frames, count), dtype=np.float32)
-        sensors, _ = senses.sense(sims.qpos, sims.qvel)
+        sensors = self._sense()
         for frame in range(frames):
             if meanwhile:
                 meanwhile()
@@ -117,7 +129,7 @@ class Stage:
                 torques[frame, rows] = np.abs(records["actuator_force"]).max(axis=1)
                 forces[frame, rows] = np.abs(readings[..., FOOT_LOADS]).max(axis=1)
                 touches[frame, rows] = readings[:, :3, 6:].max(axis=1)
-            sensors, _ = senses.sense(sims.qpos, sims.qvel)
+            sensors = self._sense()
             fallen = senses.has_fallen(sensors, self._figure.stance_height) | sims.exploded
             self.upright = self.upright & ~fallen
             upright[frame] = self.upright.numpy()
@@ -132,3 +144,8 @@ class Stage:
             scraping,
             phases,
         )
+
+    def _sense(self) -> Tensor:
+        qpos, ground = self._sims.qpos, self._ground
+        under = torch.from_numpy(ground.under(qpos.numpy()[:, :2])) if ground else None
+        return senses.sense(qpos, self._sims.qvel, under)[0]

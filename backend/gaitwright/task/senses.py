@@ -16,8 +16,11 @@ _FALLEN_TILT = 1.0
 _FALLEN_HEIGHT = 0.55  # of the standing height
 
 
-def sense(qpos: Tensor, qvel: Tensor) -> tuple[Tensor, Tensor]:
-    """(N, 9 + 2J) sensors and (N,) heading, from MuJoCo's position and velocity vectors."""
+def sense(qpos: Tensor, qvel: Tensor, ground: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """(N, 9 + 2J) sensors and (N,) heading, from MuJoCo's position and velocity vectors.
+
+    `ground` (N,) is its height under each root, where that is not 0.
+    """
     qpos, qvel = qpos.float(), qvel.float()
     w, x, y, z = qpos[:, 3:7].T.contiguous()
     vx, vy, vz, spin_x, spin_y, spin_z = qvel[:, :6].T.contiguous()
@@ -27,7 +30,7 @@ def sense(qpos: Tensor, qvel: Tensor) -> tuple[Tensor, Tensor]:
     cos, sin = heading.cos(), heading.sin()
     turn = (spin_y * roll.sin() + spin_z * roll.cos()) / pitch.cos()
     root = [roll, pitch, cos * vx + sin * vy, cos * vy - sin * vx, turn, vz, spin_x, spin_y]
-    height = qpos[:, 2:3]  # the ground is level at 0
+    height = qpos[:, 2:3] if ground is None else qpos[:, 2:3] - ground.float()[:, None]
     return torch.cat([torch.stack(root, dim=1), height, qpos[:, 7:], qvel[:, 6:]], dim=1), heading
 
 

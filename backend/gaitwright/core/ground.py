@@ -1,0 +1,72 @@
+"""What a character walks on, other than a level floor.
+
+Each shape's `under` gives the (...) heights at (..., 2) places.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaitwright.core.arrays import Array
+from gaitwright.core.figure import Figure
+
+
+@dataclass(frozen=True)
+class Slope:
+    """An endless plane through the origin, rising along +X."""
+
+    degrees: float
+
+    def under(self, places: Array) -> Array:
+        return places[..., 0] * math.tan(math.radians(self.degrees))
+
+
+@dataclass(frozen=True)
+class Ledge:
+    """A level floor with one step up, to `height` metres from x = `edge` on."""
+
+    height: float
+    edge: float
+
+    def under(self, places: Array) -> Array:
+        return np.where(places[..., 0] >= self.edge, self.height, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Relief:
+    """Heights on a square grid. Around it the ground is level with the lowest of them."""
+
+    heights: Array  # (rows along Y, columns along X), at least 2 of each
+    corner: tuple[float, float]  # the place of heights[0, 0]
+    spacing: float
+
+    @functools.cached_property
+    def lowest(self) -> float:
+        return float(self.heights.min())
+
+    def covers(self, places: Array) -> Array:
+        cells = (places - self.corner) / self.spacing
+        return ((cells >= 0) & (cells + 1 <= self.heights.shape[::-1])).all(axis=-1)
+
+    def under(self, places: Array) -> Array:
+        """Each cell is two triangles, cut as MuJoCo cuts them."""
+        inside = self.covers(places)
+        cells = np.where(inside[..., None], (places - self.corner) / self.spacing, 0)
+        first = np.minimum(cells.astype(int), np.subtract(self.heights.shape[::-1], 2))
+        (column, row), (x, y) = np.moveaxis(first, -1, 0), np.moveaxis(cells - first, -1, 0)
+        near, far = self.heights[row, column], self.heights[row + 1, column + 1]
+        beside = self.heights[row + (y > x), column + (y <= x)]
+        height = near + np.maximum(x, y) * (beside - near) + np.minimum(x, y) * (far - beside)
+        return np.where(inside, height, self.lowest)
+
+
+Ground = Slope | Ledge | Relief
+
+
+def rise_onto(ground: Ground, figure: Figure, qpos: Array) -> Array:
+    """(N,) metres by which (N, 7 + J) poses for a level floor go up, to stand on the ground."""
+    corners = figure.soles(*figure.poses(qpos[:, :3], qpos[:, 3:7], qpos[:, 7:]))[..., :2]
+    points = np.concatenate([corners, corners.mean(axis=2, keepdims=True)], axis=2)
+    return ground.under(points).max(axis=(1, 2))
