@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 from strangers import robot
 
+from gaitwright.core import raster
 from gaitwright.core.errors import OutputError
 from gaitwright.core.motion import Motion
-from gaitwright.export import raster
 from gaitwright.export.pictures import filmstrip, side_by_side
 from gaitwright.motion.performance import read_performance
 from gaitwright.motion.readers import read_clip

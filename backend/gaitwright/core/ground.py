@@ -5,12 +5,32 @@ Each shape's `under` gives the (...) heights at (..., 2) places.
 
 import functools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
 from gaitwright.core.arrays import Array
+from gaitwright.core.errors import RunError
 from gaitwright.core.figure import Figure
+
+Kind = Literal["uneven", "sloped", "soft", "slippery"]  # that a gait can be trained for
+Kinds = tuple[Kind, ...]
+KINDS: Kinds = get_args(Kind)
+
+BUMP_HEIGHT = 0.03  # metres from the lowest trough to the highest crest
+BUMP_SPACING = 0.2  # metres between two heights that are drawn at random
+SLOPE_DEGREES = 5.0
+
+
+def ground_kinds(names: str | Iterable[str]) -> Kinds:
+    """From names, or a text with commas between them. "level" is none of them."""
+    listed = names.split(",") if isinstance(names, str) else names
+    wanted = {name.strip() for name in listed}
+    if unknown := sorted(wanted - {*KINDS, "level"}):
+        raise RunError(f"There is no ground {unknown[0]!r}. Choose from level, {', '.join(KINDS)}.")
+    return tuple(kind for kind in KINDS if kind in wanted)
 
 
 @dataclass(frozen=True)

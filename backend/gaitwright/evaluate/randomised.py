@@ -1,20 +1,24 @@
 """Survival and obedience under random physics, commands and pushes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
+from torch import Generator, Tensor
 
 from gaitwright.core.arrays import Array
+from gaitwright.core.ground import Kind, Kinds
 from gaitwright.core.motion import FPS
 from gaitwright.core.requests import Purpose
 from gaitwright.core.rig import Rig
 from gaitwright.evaluate.findings import Finding, Findings, at_least, at_most
+from gaitwright.evaluate.grounds import scattered, shape_of
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.rigging.model import rig_figure
-from gaitwright.sim.batch import Physics
-from gaitwright.task.conditions import Conditions
+from gaitwright.sim.engine import Physics
+from gaitwright.task.conditions import SLIPPERY, SOFT, Conditions, uniform
 from gaitwright.task.controller import Controller
 from gaitwright.task.travel import twists
 
@@ -22,7 +26,7 @@ EPISODE_SECONDS = 20
 SETTLING_SECONDS = 2  # after a change of command
 MOST_SPEED_ERROR = 0.08  # m/s
 ON_PACE = 0.15  # m/s
-_SURVIVAL, _CALM_SURVIVAL = 95, 99  # per cent
+_SURVIVAL, _CALM_SURVIVAL, _GROUND_SURVIVAL = 95, 99, 90  # per cent
 SEED = 2**31  # training seeds stay below this
 EXAMS: dict[Purpose, Conditions] = {
     "robot": Conditions(),
@@ -51,19 +55,12 @@ def randomised_findings(
     called every frame with whether too many have fallen already, and cancels by raising.
     """
     scale = rig_figure(rig).scale
-    conditions = EXAMS[purpose]
     random = torch.Generator().manual_seed(SEED if trial_seed is None else trial_seed)
-    frames, hold = EPISODE_SECONDS * FPS, round(conditions.command_seconds * FPS)
-    physics = conditions.draw_physics(episodes, random)
-    commands = conditions.draw_commands(controller.command_range, frames // hold * episodes, random)
-    commands = commands.unflatten(0, (-1, episodes))
-    pushes = torch.zeros(frames, 2 * episodes, 6)
-    interval = round(conditions.push_seconds * FPS)
-    for frame in range(interval, frames, interval):
-        pushes[frame, episodes:] = conditions.draw_pushes(episodes, scale, random)
+    physics, commands, pushes = _episodes(EXAMS[purpose], controller, episodes, scale, random)
+    pushes = torch.cat([torch.zeros_like(pushes), pushes], dim=1)
     twice = Physics(*(each.repeat(2) for each in vars(physics).values() if each is not None))
     stage = Stage(rig, controller, 2 * episodes, twice, quick=trial_seed is not None)
-    velocities = commands.repeat_interleave(hold, 0).repeat(1, 2, 1)
+    velocities = commands.repeat_interleave(len(pushes) // len(commands), 0).repeat(1, 2, 1)
 
     def tell() -> None:
         if meanwhile:
@@ -92,6 +89,57 @@ def randomised_findings(
         "obedience.sideways": at_most(sideways, most, "m/s", "strays sideways"),
         "obedience.turn": at_most(turn, 0.06, "rad/s", "does not turn as asked"),
     }
+
+
+def ground_findings(
+    rig: Rig,
+    controller: Controller,
+    episodes: int,
+    ground: Kinds,
+    meanwhile: Callable[[bool], None] | None = None,
+    purpose: Purpose = "robot",
+) -> Findings:
+    """The episodes with pushes again, on each kind of ground."""
+
+    def survival(kind: Kind) -> float:
+        random, exam = torch.Generator().manual_seed(SEED), EXAMS[purpose]
+        if kind == "slippery":
+            exam = replace(exam, friction=SLIPPERY)
+        scale = rig_figure(rig).scale
+        physics, commands, pushes = _episodes(exam, controller, episodes, scale, random)
+        if kind == "soft":
+            softness = uniform(torch.tensor([SOFT]), episodes, random)[:, 0]
+            physics = replace(physics, softness=softness)
+        stage = Stage(rig, controller, episodes, physics, ground=shape_of(kind))
+        stage.stand_up(places=scattered(episodes, random))
+
+        def tell() -> None:
+            if meanwhile:
+                meanwhile(_percent(stage.upright.numpy()) < _GROUND_SURVIVAL)
+
+        velocities = commands.repeat_interleave(len(pushes) // len(commands), 0)
+        return _percent(stage.play(velocities, pushes, meanwhile=tell).upright[-1])
+
+    return {
+        f"survival.{kind}": at_least(
+            survival(kind), _GROUND_SURVIVAL, "%", f"falls on {kind} ground"
+        )
+        for kind in ground
+    }
+
+
+def _episodes(
+    conditions: Conditions, controller: Controller, count: int, scale: float, random: Generator
+) -> tuple[Physics, Tensor, Tensor]:
+    """Their physics, (changes, N, 3) commands and (T, N, 6) pushes."""
+    frames, hold = EPISODE_SECONDS * FPS, round(conditions.command_seconds * FPS)
+    physics = conditions.draw_physics(count, random)
+    commands = conditions.draw_commands(controller.command_range, frames // hold * count, random)
+    pushes = torch.zeros(frames, count, 6)
+    interval = round(conditions.push_seconds * FPS)
+    for frame in range(interval, frames, interval):
+        pushes[frame] = conditions.draw_pushes(count, scale, random)
+    return physics, commands.unflatten(0, (-1, count)), pushes
 
 
 def _percent(mask: Array) -> float:

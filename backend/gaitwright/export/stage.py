@@ -6,11 +6,10 @@ import numpy as np
 from PIL import Image, ImageFilter
 from scipy.ndimage import gaussian_filter1d
 
-from gaitwright.core import quaternions
+from gaitwright.core import quaternions, raster
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import OutputError
 from gaitwright.core.motion import FPS
-from gaitwright.export import raster
 from gaitwright.export.actors import Actor
 
 # Degrees from straight ahead of the character, toward its left. From its right it walks rightward.

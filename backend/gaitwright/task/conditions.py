@@ -6,11 +6,17 @@ from dataclasses import dataclass
 import torch
 from torch import Generator, Tensor
 
-from gaitwright.sim.batch import Physics
+from gaitwright.core.ground import Kinds
+from gaitwright.rigging.floor import HARD
+from gaitwright.sim.engine import Physics
 from gaitwright.task import senses
 
 Range = tuple[float, float]
 
+SLIPPERY = (0.12, 0.2)  # friction
+SOFT = (0.1, 0.2)  # seconds in which the floor gives
+
+_SLIPPERY_SHARE, _SOFT_SHARE = 0.3, 0.4  # of the simulations that practise on such ground
 _BOUNDLESS = 1e6
 # The largest errors of a usual state estimator, in the order of the sensors, and of encoders.
 _ROOT_NOISE = (0.03, 0.03, 0.08, 0.08, 0.15, 0.08, 0.15, 0.15, 0.01)
@@ -36,6 +42,11 @@ class Conditions:
     push_spin: float = 0.2  # rad/s at most, about each axis
     sensor_noise: float = 0.0  # added to readings; 1 is what usual hardware gives
     sensor_error: float = 0.0  # the largest share by which a reading is too high or low
+    ground: Kinds = ()  # besides a level, hard floor
+
+    @property
+    def hilly(self) -> bool:
+        return "uneven" in self.ground or "sloped" in self.ground
 
     def draw_physics(self, count: int, random: Generator) -> Physics:
         ranges = torch.tensor([(0, 1), self.extra_mass, self.gain, self.lag])
@@ -45,7 +56,12 @@ class Conditions:
         if not self.torque_clamps:
             strength = torch.full_like(gain, _BOUNDLESS)
         friction = least + (most - least) * grip**self.slippery_bias
-        return Physics(friction, extra_mass, gain, lag, strength)
+        softness = None
+        if "slippery" in self.ground:
+            friction = _sometimes(SLIPPERY, _SLIPPERY_SHARE, friction, random)
+        if "soft" in self.ground:
+            softness = _sometimes(SOFT, _SOFT_SHARE, torch.full_like(gain, HARD), random)
+        return Physics(friction, extra_mass, gain, lag, strength, softness)
 
     def draw_commands(self, command_range: Tensor, count: int, random: Generator) -> Tensor:
         """(count, 3) from the rig's whole (3, 2) range."""
@@ -68,6 +84,11 @@ class Conditions:
         noise = torch.tensor([*_ROOT_NOISE, *[_ANGLE_NOISE] * joints, *[_SPEED_NOISE] * joints])
         added, scaled = 2 * torch.rand(2, *sensors.shape, generator=random) - 1
         return sensors * (1 + self.sensor_error * scaled) + self.sensor_noise * noise * added
+
+
+def _sometimes(bounds: Range, share: float, otherwise: Tensor, random: Generator) -> Tensor:
+    luck, drawn = uniform(torch.tensor([(0, 1), bounds]), len(otherwise), random).T
+    return torch.where(luck < share, drawn, otherwise)
 
 
 def uniform(ranges: Tensor, count: int, random: Generator) -> Tensor:
