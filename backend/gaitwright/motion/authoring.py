@@ -11,6 +11,7 @@ from gaitwright.core.motion import Motion
 from gaitwright.core.requests import Ingredient
 from gaitwright.core.rig import Rig
 from gaitwright.motion.anatomy import Anatomy
+from gaitwright.motion.gait import Gait
 from gaitwright.motion.generator import generate
 from gaitwright.motion.ik import Solver
 from gaitwright.motion.mixing import Cycle, cycle_of, mix
@@ -33,15 +34,16 @@ class Authored:
 def author(
     clips: list[Ingredient], values: sliders.Values, rig: Rig, on_progress: OnProgress | None = None
 ) -> Authored:
-    """A lone style is generated anew. Any other result is as clean as its clips' mix is."""
+    """A lone gait is generated anew. Any other result is as clean as its clips' mix is."""
     values = sliders.complete(values)
     base, before = _base(tuple(clips), rig)
+    style = parse_style(clips[0].content) if len(clips) == 1 and clips[0].is_style else None
     for share in _SHARES if values != sliders.AT_REST else ():
         eased = {
             name: rest + share * (values[name] - rest) for name, rest in sliders.AT_REST.items()
         }
-        if len(clips) == 1 and clips[0].is_style:
-            gait = restyled_gait(parse_style(clips[0].content), eased, rig_figure(rig))
+        if isinstance(style, Gait):
+            gait = restyled_gait(style, eased, rig_figure(rig))
             try:
                 motion = generate(gait, rig)
             except MotionError:

@@ -31,7 +31,7 @@ def plan_footfalls(figure: Figure, gait: Gait, frames: int) -> Footfalls:
     stride, stepping = gait.stride * figure.scale, gait.step_height > 0
     landing = np.array([0.0, 0.5 + 0.1 * gait.asymmetry])
     handover = gait.double_support / 2
-    down = (landing[::-1] - landing) % 1 + handover
+    down = (landing[::-1] - landing) % 1 + (-gait.flight / 2 if gait.flight else handover)
     since = (time[:, None] - landing) % 1
     swing = np.clip((since - down) / (1 - down), 0, 1)
 
@@ -58,13 +58,15 @@ def plan_footfalls(figure: Figure, gait: Gait, frames: int) -> Footfalls:
     if not stepping:
         load = np.full_like(load, 0.5)
 
+    # A running foot is alone for as long as it is down.
+    handover *= not gait.flight
     pitch = np.stack([_pitch(gait, since[:, i], down[i], handover) for i in range(2)], axis=1)
     roll = quaternions.from_rotation_vector(stepping * pitch[..., None] * [0.0, 1.0, 0.0])
     lag = (landing[1] - 0.5) * (1 - np.cos(2 * np.pi * time)) / (1 - np.cos(2 * np.pi * landing[1]))
     return Footfalls(
         phase=2 * np.pi * (time - lag),
         travel=time[:, None] * [stride, 0.0, 0.0],
-        contacts=lift < 0.001 * figure.scale,
+        contacts=swing < 1e-9 if gait.flight else lift < 0.001 * figure.scale,
         pressure=(load[..., None] * pressed).sum(axis=1),
         flat_soles=centres[:, :, None] + outline,
         foot_quat=quaternions.multiply(toe_out, quaternions.multiply(roll, quat[figure.feet])),

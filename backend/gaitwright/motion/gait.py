@@ -16,13 +16,15 @@ class Gait(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """
 
     # Metres from one left footprint to the next.
-    stride: Annotated[float, Meta(ge=0, le=1)] = 0.48
+    stride: Annotated[float, Meta(ge=0, le=1.6)] = 0.48
     # Steps a minute.
     cadence: Annotated[float, Meta(ge=20, le=240)] = 120
     # Metres under the swinging foot. 0 keeps both feet planted.
     step_height: Annotated[float, Meta(ge=0, le=0.3)] = 0.05
     # The share of the cycle with both feet down.
     double_support: Annotated[float, Meta(ge=0.1, le=0.5)] = 0.22
+    # The share of the cycle with both feet in the air. Above 0 it is a run, with no double support.
+    flight: Annotated[float, Meta(ge=0, le=0.6)] = 0
     # Distance between the feet, as a multiple of the rig's standing width.
     stance_width: Annotated[float, Meta(ge=0.3, le=2.5)] = 0.85
     # Toes turned outward.
@@ -69,5 +71,5 @@ class Gait(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     lurch: Annotated[float, Meta(ge=0, le=30)] = 0
 
     def __post_init__(self) -> None:
-        if self.stride > 0 and self.step_height < 0.01:
-            raise ValueError("a gait with a stride needs a step_height of 0.01 or more")
+        if (self.stride > 0 or self.flight > 0) and self.step_height < 0.01:
+            raise ValueError("a gait with a stride or flight needs a step_height of 0.01 or more")

@@ -12,9 +12,12 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import ARM, LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.motion.carriage import carry, spared_load
+from gaitwright.motion.dynamics import FootPlan, feasible
 from gaitwright.motion.footfalls import ankle_positions, plan_footfalls
 from gaitwright.motion.gait import Gait
 from gaitwright.motion.legs import place_feet
+from gaitwright.motion.move import Move
+from gaitwright.motion.moves import generate_move
 from gaitwright.motion.pressure import shift_to_balance
 from gaitwright.rigging.model import rig_figure
 from gaitwright.rigging.overlaps import shell_overlaps
@@ -31,13 +34,21 @@ _GAP = 0.02
 _TRUNK = ("hip_sway", "hip_twist", "shoulder_roll", "shoulder_twist", "lean", "lurch")
 
 
-def generate(gait: Gait, rig: Rig) -> Motion:
-    """One clean cycle from the left touchdown, toned down as far as the rig's build forces."""
+def generate(gait: Gait | Move, rig: Rig) -> Motion:
+    """One clean cycle from the left touchdown, toned down as far as the rig's build forces.
+
+    A move is made once, and is no loop.
+    """
+    if isinstance(gait, Move):
+        return generate_move(gait, rig)
     figure = rig_figure(rig)
+    if gait.flight:
+        fastest = rig.fastest_run * _frames(figure, gait) / FPS / figure.scale
+        gait = replace(gait, stride=min(gait.stride, fastest))
     # Shells that overlap even when standing are the rig's fault, and `check_rig` says so.
     standing = shell_overlaps(rig, figure.stance[None])
     for _ in range(_ATTEMPTS):
-        motion, miss = _cycle(figure, gait)
+        motion, miss = _run(rig, gait) if gait.flight else _cycle(figure, gait)
         clipping = [
             pair
             for pair, depth in shell_overlaps(rig, motion.joint_pos).items()
@@ -53,11 +64,14 @@ def generate(gait: Gait, rig: Rig) -> Motion:
     )
 
 
+def _frames(figure: Figure, gait: Gait) -> int:
+    # Like a pendulum, a longer leg swings more slowly.
+    return 2 * round(60 / gait.cadence * np.sqrt(figure.scale) * FPS)
+
+
 def _cycle(figure: Figure, gait: Gait) -> tuple[Motion, float]:
     """The gait as it is asked for, and the farthest that a foot is from its place."""
-    # Like a pendulum, a longer leg swings more slowly.
-    seconds = 120 / gait.cadence * np.sqrt(figure.scale)
-    steps = plan_footfalls(figure, gait, 2 * round(seconds * FPS / 2))
+    steps = plan_footfalls(figure, gait, _frames(figure, gait))
     root_quat, angles = carry(figure, gait, steps.phase)
     root_pos = steps.travel + np.array([0.0, 0.0, figure.stance_height])
     # Lowest as the weight lands, and lower still on a spared leg.
@@ -81,6 +95,34 @@ def _cycle(figure: Figure, gait: Gait) -> tuple[Motion, float]:
     miss = float(np.linalg.norm(pos[:, figure.feet] - ankles, axis=-1).max())
     root_pos[:, 0] -= root_pos[0, 0]
     return Motion(figure.joint_names, root_pos, root_quat, angles, steps.contacts, loop=True), miss
+
+
+def _run(rig: Rig, gait: Gait) -> tuple[Motion, float]:
+    """Like `_cycle`, but gravity decides the bounce, and a swinging foot may give way."""
+    figure = rig_figure(rig)
+    steps = plan_footfalls(figure, gait, _frames(figure, gait))
+    root_quat, angles = carry(figure, gait, steps.phase)
+    ankles = ankle_positions(figure, steps, steps.foot_quat)
+    root_pos = steps.travel + np.array([0.0, 0.0, figure.stance_height])
+    pos = figure.poses(root_pos, root_quat, angles)[0]
+    headroom = headroom_of(figure, pos, ankles)[steps.contacts.any(axis=1)].min()
+    root_pos[:, 2] += headroom - gait.crouch * figure.scale
+    angles = place_feet(figure, root_pos, root_quat, angles, ankles, steps.foot_quat)
+    rough = Motion(figure.joint_names, root_pos, root_quat, angles, steps.contacts, loop=True)
+    least = np.tile([-np.inf, -np.inf, 0.005 * figure.scale], (len(rough), 1))
+    run = feasible(rough, FootPlan(ankles, steps.foot_quat, least, np.full_like(least, np.inf)), rig)
+
+    pos, quat = (each[:, figure.feet] for each in figure.play(run))
+    down, angles = steps.contacts[..., None], run.joint_pos
+    turned = np.where(down, steps.foot_quat, quat)
+    for _ in range(_PLANTING_PASSES):
+        ankles = np.where(down, ankle_positions(figure, steps, quat), pos)
+        angles = place_feet(figure, run.root_pos, run.root_quat, angles, ankles, turned)
+        poses = figure.poses(run.root_pos, run.root_quat, angles)
+        pos, quat = (each[:, figure.feet] for each in poses)
+    root_pos = run.root_pos - run.root_pos[0] * [1, 0, 0]
+    run = Motion(figure.joint_names, root_pos, run.root_quat, angles, steps.contacts, loop=True)
+    return run, float(np.linalg.norm(pos - ankles, axis=-1).max())
 
 
 def headroom_of(figure: Figure, pos: Array, ankles: Array) -> Array:

@@ -12,6 +12,7 @@ from gaitwright.core.rig import Rig
 from gaitwright.core.styles import bundled_styles
 from gaitwright.motion.gait import Gait
 from gaitwright.motion.generator import generate
+from gaitwright.motion.move import Move
 
 __all__ = ["bundled_styles", "parse_style", "read_style", "style_motion"]
 
@@ -19,11 +20,11 @@ FORMAT_VERSION = 1
 
 
 def style_motion(name: str | Path, rig: Rig) -> Motion:
-    """One looping cycle of a bundled style, or of the style file at a path."""
+    """The cycle or move of a bundled style, or of the style file at a path."""
     return generate(read_style(name), rig)
 
 
-def read_style(name: str | Path) -> Gait:
+def read_style(name: str | Path) -> Gait | Move:
     path = BUNDLED_STYLES / f"{name}.toml" if name in bundled_styles() else Path(name)
     try:
         return parse_style(path.read_bytes(), str(name))
@@ -34,7 +35,7 @@ def read_style(name: str | Path) -> Gait:
         ) from error
 
 
-def parse_style(content: bytes, name: str = "The file") -> Gait:
+def parse_style(content: bytes, name: str = "The file") -> Gait | Move:
     try:
         table = tomllib.loads(content.decode("utf-8-sig"))
         version = table.pop("format_version", None)
@@ -44,7 +45,7 @@ def parse_style(content: bytes, name: str = "The file") -> Gait:
             raise ClipError(
                 f"{name} has format {version}, from a newer Gaitwright. Update Gaitwright."
             )
-        return msgspec.convert(table, Gait)
+        return msgspec.convert(table, Move if {"seconds", "pose", "leap"} & set(table) else Gait)
     except (ValueError, msgspec.ValidationError) as error:
         raise ClipError(
             f"{name} is not a usable style: {str(error).replace('$.', '')}. "
