@@ -71,7 +71,7 @@ def feasible(rough: Motion, plan: FootPlan, rig: Rig) -> Motion:
         tries = free + _SHARES[:, None, None] * step.reshape(free.shape)
         costs = (problem.residuals(*problem.neighbours(tries)) ** 2).sum(axis=(1, 2))
         free = tries[costs.argmin()]
-        if costs.argmin() < 2 and costs.min() > (1 - _SETTLED) * (residuals**2).sum():
+        if costs.min() > (1 - _SETTLED * _SHARES[costs.argmin()]) * (residuals**2).sum():
             break
     joint_pos = rough.joint_pos.copy()
     joint_pos[:, problem.legs] = free[:, 6:]

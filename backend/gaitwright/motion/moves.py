@@ -1,7 +1,5 @@
 """Make a one-off move for any rig from a few poses."""
 
-from dataclasses import replace
-
 import msgspec
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -16,7 +14,7 @@ from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
 from gaitwright.motion.carriage import carry
 from gaitwright.motion.gait import Gait
-from gaitwright.motion.jumping import Flight, flaw, on_feet
+from gaitwright.motion.jumping import Flight, flaw, on_feet, on_the_spot
 from gaitwright.motion.move import Move, Pose
 from gaitwright.rigging.model import rig_figure
 
@@ -36,7 +34,7 @@ def generate_move(move: Move, rig: Rig) -> Motion:
             last = first + round(leap.flight * rate * np.sqrt(effort))
             flight = Flight(first, last, leap.clearance * size, leap.distance * size)
         motion = on_feet(rough, flight, rig)
-        if not (cause := flaw(motion, rig)):
+        if not (cause := flaw(motion, rig, flight)):
             return motion
     raise MotionError(
         f"The rig {rig.name!r} cannot do this move: {cause}. Make the style less extreme, "
@@ -53,14 +51,7 @@ def _posed(move: Move, figure: Figure, rate: float, effort: float) -> Motion:
     clock = np.interp(np.arange(frames), [_STILL, frames - 1 - _STILL], [0, move.seconds])
     # The curve's own ends are not level, so the stance is keyed twice.
     curve = PchipInterpolator([-1, *times, move.seconds + 1], [stance, *keys, stance])
-    rows = signals.gaussian(curve(clock), 1.0)
-    return replace(
-        figure.standing(frames),
-        root_pos=rows[:, :1] * [0, 0, 1],
-        root_quat=quaternions.from_euler(rows[:, 1:4]),
-        joint_pos=np.clip(rows[:, 4:], *figure.joint_range.T),
-        loop=False,
-    )
+    return on_the_spot(signals.gaussian(curve(clock), 1.0), figure)
 
 
 def _key(pose: Pose, figure: Figure, effort: float) -> Array:
