@@ -18,7 +18,7 @@ from gaitwright.motion.styles import bundled_styles, style_motion
 from gaitwright.motion.torque import torque_demand
 from gaitwright.rigging.model import rig_figure, rig_model
 
-WALKS = [name for name in bundled_styles() if name != "stand"]
+WALKS = ["walk", "swagger", "march", "sneak", "limp"]
 
 
 def assert_clean_walk(motion, rig):
@@ -206,7 +206,7 @@ def test_the_manual_has_every_parameter_with_its_default_and_range():
     }
 
 
-@pytest.mark.parametrize("name", bundled_styles())
+@pytest.mark.parametrize("name", [*WALKS, "stand", "run"])
 def test_the_mascots_motors_are_strong_enough(mascot, figure, name):
     cycle = style_motion(name, mascot)
     torques = torque_demand(cycle.tiled(3), mascot)[len(cycle) : 2 * len(cycle)]

@@ -26,6 +26,7 @@ class Rig:
     stance: dict[str, float]  # joint -> radians; others stand at 0
     speed_limits: dict[str, float]  # joint -> rad/s; others have none
     command_range: Array  # (3, 2) of a walk: least and most forward, sideways (m/s), turn (rad/s)
+    fastest_run: float  # m/s, at least the fastest walk
 
     @staticmethod
     def from_files(files: dict[str, bytes], where: str = "The rig") -> Rig:
@@ -85,7 +86,7 @@ def _parse(files: dict[str, bytes]) -> Rig:
         raise ValueError("each range in [commands] must be [least, most], around 0")
     if not (fastest_walk := table["commands"].get("fastest_walk", np.inf)) > 0:
         raise ValueError("fastest_walk in [commands] must be more than 0")
-    ranges[0, 1] = min(ranges[0, 1], fastest_walk)
+    fastest_run, ranges[0, 1] = float(ranges[0, 1]), min(ranges[0, 1], fastest_walk)
     return Rig(
         name=str(table["name"]),
         files=files,
@@ -93,4 +94,5 @@ def _parse(files: dict[str, bytes]) -> Rig:
         stance={joint: float(angle) for joint, angle in table.get("stance", {}).items()},
         speed_limits={joint: float(top) for joint, top in table.get("speed_limits", {}).items()},
         command_range=ranges,
+        fastest_run=fastest_run,
     )

@@ -108,8 +108,7 @@ class _Problem:
 
         self.down = rough.contacts[..., None]
         self.flying = ~rough.contacts.any(axis=1, keepdims=True)
-        to_flight = signals.frames_to(np.tile(self.flying, (3, 1)))[len(rough) : -len(rough)]
-        self.most_load = np.minimum(_MOST_LOAD, _LOAD_RISE * to_flight)
+        self.most_load = np.minimum(_MOST_LOAD, _LOAD_RISE * self._frames_to(self.flying))
         soles = plan.pos[:, :, None] + quaternions.rotate(
             plan.quat[:, :, None], figure.sole_corners
         )
@@ -117,6 +116,12 @@ class _Problem:
         low, high = np.nanmin(bearing, axis=(1, 2)), np.nanmax(bearing, axis=(1, 2))
         self.support, self.room = (low + high) / 2, (high - low)[:, :2] / 2
         self.soles = soles.mean(axis=2)
+        # A foot that strays just above the floor would land skidding.
+        freedom = np.minimum(self._frames_to(rough.contacts) / 3, 1)[..., None] ** 2
+        self.foot_slack = 1e-4 + freedom * [0.03, 0.004, 0.02]
+
+    def _frames_to(self, mask: Array) -> Array:
+        return signals.frames_to(np.tile(mask, (3, 1)))[len(mask) : -len(mask)]
 
     def neighbours(self, free: Array) -> list[_Poses]:
         """The poses before, at and after each frame."""
@@ -194,7 +199,7 @@ class _Problem:
             now.quat[..., self.figure.feet, :], quaternions.inverse(plan.quat)
         )
         return [
-            (now.feet - plan.pos) / (scale * np.where(self.down, 1e-4, [0.03, 0.004, 0.02])),
+            (now.feet - plan.pos) / (scale * self.foot_slack),
             # Not every ankle rolls.
             2 * turns[..., 1:] / np.where(self.down, [0.02, 0.001, 0.005], 0.05),
             aloft * _over(plan.least[:, None, None], now.soles) / (0.001 * scale),

@@ -110,7 +110,9 @@ def _run(rig: Rig, gait: Gait) -> tuple[Motion, float]:
     angles = place_feet(figure, root_pos, root_quat, angles, ankles, steps.foot_quat)
     rough = Motion(figure.joint_names, root_pos, root_quat, angles, steps.contacts, loop=True)
     least = np.tile([-np.inf, -np.inf, 0.005 * figure.scale], (len(rough), 1))
-    run = feasible(rough, FootPlan(ankles, steps.foot_quat, least, np.full_like(least, np.inf)), rig)
+    run = feasible(
+        rough, FootPlan(ankles, steps.foot_quat, least, np.full_like(least, np.inf)), rig
+    )
 
     pos, quat = (each[:, figure.feet] for each in figure.play(run))
     down, angles = steps.contacts[..., None], run.joint_pos

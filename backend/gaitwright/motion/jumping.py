@@ -24,7 +24,8 @@ _EASE = 12  # frames added at either end, to come from the stance and go back to
 # For legs of the standard length, in metres and seconds.
 _SHORT_OF_EDGE, _OVER_EDGE, _PAST_EDGE = 0.092, 0.048, 0.075
 _KNEES_BENT = 0.05
-_FLIGHTS = (0.3, 0.26, 0.35)
+_FLIGHTS = (0.3, 0.35, 0.26)
+_MOST_GRIP = 0.5
 
 
 @dataclass(frozen=True)
@@ -112,10 +113,13 @@ def flaw(motion: Motion, rig: Rig, flight: Flight | None) -> str | None:
     figure, report = rig_figure(rig), inspect(motion, rig)
     kinds = {*report.faults(), "torque"}
     if flight:
-        pos, quat = figure.play(motion[flight.first : flight.last + 1])
-        fall = np.diff(figure.centre_of_mass(pos, quat), 2, axis=0) * FPS**2 / GRAVITY
-        soles = figure.soles(pos, quat)
-        if np.abs(fall + UP).max() > 0.1 or _lift(soles, flight) < 0.98 * flight.clearance:
+        pos, quat = figure.play(motion)
+        push = np.diff(figure.centre_of_mass(pos, quat), 2, axis=0) * FPS**2 / GRAVITY + UP
+        if (
+            np.abs(push[flight.first : flight.last - 1]).max() > 0.1
+            or (np.abs(push[:, 0]) - _MOST_GRIP * push[:, 2]).max() > 0.1
+            or _lift(figure.soles(pos, quat), flight) < 0.98 * flight.clearance
+        ):
             return "its legs cannot push it that far"
         if flight.rise:
             # The report knows only a level floor.
@@ -141,12 +145,15 @@ def _restaged(motion: Motion, rig: Rig, wish: Flight, what: str) -> Motion:
     heights[wish.first : wish.last + 1] = figure.stance_height - _KNEES_BENT * figure.scale
     rows = np.column_stack([signals.gaussian(heights, 2), turns, motion.joint_pos])
     stance = np.concatenate([[figure.stance_height, 0, 0, 0], figure.stance])
-    before, after = wish.first + _EASE, len(motion) - 1 - wish.last + _EASE
+    ease = 0 if np.allclose(rows[[0, -1]], stance, atol=0.01) else _EASE
+    before, after = wish.first + ease, len(motion) - 1 - wish.last + ease
     for seconds in _FLIGHTS:
         span = round(seconds * np.sqrt(figure.scale) * FPS)
         frames = np.arange(before + span + after + 1)
-        keys = [_EASE, before, before + span, frames[-1] - _EASE]
-        shown = signals.sample(rows, np.interp(frames, keys, [0, wish.first, wish.last, len(rows) - 1]))
+        keys = [ease, before, before + span, frames[-1] - ease]
+        shown = signals.sample(
+            rows, np.interp(frames, keys, [0, wish.first, wish.last, len(rows) - 1])
+        )
         share = signals.smoothstep((np.minimum(frames, frames[::-1]) - 2) / (1.5 * _EASE))
         rough = on_the_spot(stance + share[:, None] * (shown - stance), figure)
         flight = replace(wish, first=before, last=before + span)
