@@ -14,7 +14,7 @@ from gaitwright.core.motion import FPS
 from gaitwright.core.requests import directing as requests
 from gaitwright.core.requests.directing import FOOTFALL_MARKERS, Baked, Command
 
-from . import courses, keying, link, takes
+from . import courses, keying, link, scenery, takes
 from .handles import Handle
 from .playback import uncover
 from .tasks import Steps
@@ -34,6 +34,7 @@ class Shot:
     frames: tuple[int, int] | None = None
     loop: bool = False
     shoves: tuple[tuple[float, tuple[float, float]], ...] = ()
+    ground: Handle | None = None
 
 
 class Keyer:
@@ -113,6 +114,7 @@ def bake(
     notes: list[str] = []
     if shot.follow:
         course, notes = yield from courses.way_to(rig, shot.follow, scene, keyer.first, seconds)
+        notes = [] if shot.ground else notes  # they are about a floor that is flat
     else:
         seconds = SECONDS if seconds is None else seconds
         if shot.keyed:
@@ -121,7 +123,8 @@ def bake(
     shoves = [requests.Shove(*shove) for shove in times if 0 <= shove[0] <= requests.MAX_SECONDS]
     if len(shoves) < len(times):
         notes.append("A shove lies outside the baked frames, and was left out.")
-    request = requests.Bake(keyer.run, course, seconds, shoves, keyer.delivery)
+    ground = (yield from scenery.read(rig, shot.ground)) if shot.ground else None
+    request = requests.Bake(keyer.run, course, seconds, shoves, keyer.delivery, ground)
     baked = yield from link.ask(request, "Simulating")
     baked.notes += notes
     if shot.frames:  # at over 50 frames a second, the last step spans several

@@ -6,7 +6,7 @@ from typing import Any
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.requests.directing import Command, DescribeGait
 
-from .. import courses, directing, driving, link, tasks
+from .. import courses, directing, driving, link, scenery, tasks
 from ..handles import Handle
 from ..tasks import Task
 from .base import require_run, this_scene
@@ -36,6 +36,7 @@ def bake(
     frames: tuple[int, int] | None = None,
     loop: bool = False,
     shoves: Iterable[tuple[float, tuple[float, float]]] = (),
+    ground: Any = None,
     in_place: bool = False,
     tolerance: float = 0.0,
 ) -> Task:
@@ -45,7 +46,7 @@ def bake(
     `follow` a curve or walk to an empty; else ahead at the clip's own speed.
     How long: `seconds`, or `frames` (first, last), or one `loop`; else until it arrives, or 10 s.
     Each of `shoves` is a frame and m/s along the rig's X and Y. A `tolerance` in radians leaves
-    out keys.
+    out keys. It walks on the mesh object `ground`, or else on the rig's level floor.
     """
     require_run(rig)
     shoves = tuple(shoves)
@@ -59,7 +60,12 @@ def bake(
         raise GaitwrightError(courses.NOT_FOLLOWABLE)
     if frames and frames[1] < frames[0]:
         raise GaitwrightError("The last frame comes before the first. Swap them.")
-    shot = directing.Shot(seconds, command, keyed, follow and Handle(follow), frames, loop, shoves)
+    if ground is not None and not scenery.can_be_ground(rig, ground):
+        raise GaitwrightError(scenery.NOT_GROUND)
+    if ground is not None and (loop or in_place):
+        raise GaitwrightError(scenery.STAYS_LEVEL)
+    follow, ground = (each and Handle(each) for each in (follow, ground))
+    shot = directing.Shot(seconds, command, keyed, follow, frames, loop, shoves, ground)
     steps = directing.bake(Handle(rig), this_scene(), shot, in_place=in_place, tolerance=tolerance)
     return tasks.start("bake", "Bake", steps)
 

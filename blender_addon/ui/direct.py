@@ -15,6 +15,7 @@ from .. import courses, driving, link, studio, tasks
 from ..character import active_rig
 from ..directing import FALL_MARKER
 from ..playback import own_action
+from ..scenery import STAYS_LEVEL
 from ..studio.direction import LOOP_IS_STEADY
 from .base import Button, Folded, main_button, paragraph, why_grey
 from .direct_settings import ActionSettings as ActionSettings
@@ -34,6 +35,11 @@ def _goal(rig: Any) -> Any:
     """The curve or the empty that the rig is to follow, unless it has been deleted."""
     goal = None if rig.gaitwright.course == "SPEED" else getattr(rig.gaitwright, _goal_field(rig))
     return goal if goal and goal.users_collection else None
+
+
+def _ground(rig: Any) -> Any:
+    ground = rig.gaitwright.ground
+    return ground if ground and ground.users_collection else None
 
 
 def _is_keyed(rig: Any, scene: Any) -> bool:
@@ -56,6 +62,9 @@ class Bake(Button):
         steady = state.course == "SPEED" and not state.shoves and not _is_keyed(rig, scene)
         if scene.gaitwright.bake_length == "LOOP" and not steady:
             return LOOP_IS_STEADY
+        level = scene.gaitwright.bake_length == "LOOP" or scene.gaitwright.bake_in_place
+        if level and _ground(rig):
+            return STAYS_LEVEL
         if state.course != "SPEED" and _goal(rig) is None:
             return f"Choose a {'curve' if state.course == 'CURVE' else 'target'}, or add one."
         return ""
@@ -80,6 +89,7 @@ class Bake(Button):
             frames=frames if length == "RANGE" else None,
             loop=length == "LOOP",
             shoves=shoves,
+            ground=_ground(rig),
             in_place=settings.bake_in_place,
             tolerance=key_tolerance(settings),
         )
@@ -181,6 +191,7 @@ class GAITWRIGHT_PT_direct(Folded):
                 _keyable(column, settings, field)
         else:
             self._draw_goal(rig)
+        layout.prop(rig.gaitwright, "ground")
         for index, shove in enumerate(rig.gaitwright.shoves):
             column = layout.column(align=True)
             row = column.row(align=True)

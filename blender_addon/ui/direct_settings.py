@@ -15,6 +15,8 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..scenery import can_be_ground
+
 
 def _shove_strength() -> Any:
     return FloatProperty(
@@ -95,6 +97,12 @@ class ObjectSettings:
     )
     course_target: PointerProperty(
         name="Target", type=bpy.types.Object, poll=lambda _, obj: obj.type == "EMPTY"
+    )
+    ground: PointerProperty(
+        name="Ground",
+        description="The mesh that it walks on in a bake. With none, the floor is level",
+        type=bpy.types.Object,
+        poll=lambda state, obj: can_be_ground(state.id_data, obj),
     )
     shoves: CollectionProperty(type=GaitwrightShove)
     # Of a curve or a target. On the rig, their keys would go into the action that a bake replaces.

@@ -66,16 +66,13 @@ class Relief:
     def lowest(self) -> float:
         return float(self.heights.min())
 
-    def covers(self, places: Array) -> Array:
-        cells = (places - self.corner) / self.spacing
-        return ((cells >= 0) & (cells + 1 <= self.heights.shape[::-1])).all(axis=-1)
-
     def under(self, places: Array) -> Array:
         """Each cell is two triangles, cut as MuJoCo cuts them."""
-        inside = self.covers(places)
-        cells = np.where(inside[..., None], (places - self.corner) / self.spacing, 0)
-        first = np.minimum(cells.astype(int), np.subtract(self.heights.shape[::-1], 2))
-        (column, row), (x, y) = np.moveaxis(first, -1, 0), np.moveaxis(cells - first, -1, 0)
+        cells = (places - self.corner) / self.spacing
+        inside = ((cells >= 0) & (cells + 1 < self.heights.shape[::-1])).all(axis=-1)
+        cells[~inside] = 0
+        column, row = cells[..., 0].astype(int), cells[..., 1].astype(int)
+        x, y = cells[..., 0] - column, cells[..., 1] - row
         near, far = self.heights[row, column], self.heights[row + 1, column + 1]
         beside = self.heights[row + (y > x), column + (y <= x)]
         height = near + np.maximum(x, y) * (beside - near) + np.minimum(x, y) * (far - beside)

@@ -1,4 +1,4 @@
-"""A depth-buffered triangle rasteriser in NumPy, for machines with no OpenGL or display."""
+"""A triangle rasteriser in NumPy: for pictures without OpenGL, and for the heights of a mesh."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ def rasterise(corners: Array, width: int, height: int) -> Array:
 
     `corners` is (F, 3, 3): x and y in pixels, and a nearness in 0..1 that is linear on screen.
     """
-    face, row, column = _fragments(corners, width, height)
+    face, row, column = fragments(corners, width, height)
     along_x, along_y, at_origin = gradients(corners, corners[..., 2])
     nearness = along_x[face] * column + along_y[face] * row + at_origin[face]
     # With the depth in the high bits and the face in the low ones, one maximum sorts both.
@@ -25,7 +25,7 @@ def rasterise(corners: Array, width: int, height: int) -> Array:
 
 def coverage(corners: Array, width: int, height: int) -> Array:
     """(height, width) bool: the pixels that any of the (F, 3, 2) triangles covers."""
-    _, row, column = _fragments(corners, width, height)
+    _, row, column = fragments(corners, width, height)
     covered = np.zeros((height, width), dtype=bool)
     covered[row, column] = True
     return covered
@@ -46,7 +46,7 @@ def gradients(corners: Array, values: Array) -> tuple[Array, Array, Array]:
     return along_x, along_y, v0 - along_x * (x0 - 0.5) - along_y * (y0 - 0.5)
 
 
-def _fragments(corners: Array, width: int, height: int) -> tuple[Array, Array, Array]:
+def fragments(corners: Array, width: int, height: int) -> tuple[Array, Array, Array]:
     """Face, row and column of every pixel of every triangle, by scan lines."""
     order = np.argsort(corners[..., 1], axis=1)
     (x0, x1, x2), (y0, y1, y2) = (

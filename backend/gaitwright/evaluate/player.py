@@ -13,6 +13,7 @@ from torch import Tensor
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RunError
+from gaitwright.core.ground import Ground, rise_onto
 from gaitwright.core.motion import FPS
 from gaitwright.core.played import Played
 from gaitwright.core.rig import Rig
@@ -29,12 +30,15 @@ _ONLY = torch.arange(1)
 
 
 class Player:
-    def __init__(self, rig: Rig, controller: Controller) -> None:
+    def __init__(self, rig: Rig, controller: Controller, ground: Ground | None = None) -> None:
         self.controller, self.figure = controller, rig_figure(rig)
         self.command_range = controller.command_range.double().numpy()
-        self._sims = Simulations(validation_model(rig), 1)
+        self._sims = Simulations(validation_model(rig, ground), 1)
+        self._ground, self._under = ground, torch.zeros(1)  # its height under the root
         rest = controller.initial_state(1)
         qpos, qvel = senses.pose(controller.cue(rest).sensors)
+        if ground:
+            qpos[:, 2] += float(rise_onto(ground, self.figure, qpos.numpy())[0])
         self._state = torch.cat(rest, dim=1)
         self._phase_column = sum(each.shape[1] for each in rest[: State._fields.index("phase")])
         self._standing = torch.cat([qpos, self._state, qvel], dim=1)[0].double().numpy()
@@ -78,6 +82,8 @@ class Player:
         with torch.jit.optimized_execution(False):  # its profiling costs more than it gains
             for frame in range(frames):
                 command[:3] = commands[frame]
+                if self._ground:
+                    self._under.numpy()[:] = self._ground.under(qpos[None, :2])
                 np.concatenate([qpos, self._state.numpy()[0], qvel], out=moments[frame])
                 targets, self._state, down = self._think(*self._inputs())
                 sims.step(targets)
@@ -88,7 +94,7 @@ class Player:
         return Played(self.figure.joint_names, moments, phases, loads / weight, fallen)
 
     def _inputs(self) -> tuple[Tensor, ...]:
-        return self._sims.qpos, self._sims.qvel, self._command, self._state
+        return self._sims.qpos, self._sims.qvel, self._command, self._state, self._under
 
 
 def _traced(
@@ -98,8 +104,10 @@ def _traced(
     controller = copy.deepcopy(controller).requires_grad_(False)
     widths = [field.shape[1] for field in controller.initial_state(1)]
 
-    def think(qpos: Tensor, qvel: Tensor, command: Tensor, state: Tensor) -> tuple[Tensor, ...]:
-        sensors, _ = senses.sense(qpos, qvel)
+    def think(
+        qpos: Tensor, qvel: Tensor, command: Tensor, state: Tensor, under: Tensor
+    ) -> tuple[Tensor, ...]:
+        sensors, _ = senses.sense(qpos, qvel, under)
         targets, following = controller(sensors, command, State(*state.split(widths, dim=1)))
         return targets, torch.cat(following, dim=1), senses.has_fallen(sensors, height)
 

@@ -18,7 +18,7 @@ from gaitwright.evaluate.grounds import scattered, shape_of
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.engine import Physics
-from gaitwright.task.conditions import SLIPPERY, SOFT, Conditions, uniform
+from gaitwright.task.conditions import SOFT, Conditions, uniform
 from gaitwright.task.controller import Controller
 from gaitwright.task.travel import twists
 
@@ -104,7 +104,7 @@ def ground_findings(
     def survival(kind: Kind) -> float:
         random, exam = torch.Generator().manual_seed(SEED), EXAMS[purpose]
         if kind == "slippery":
-            exam = replace(exam, friction=SLIPPERY)
+            exam = replace(exam, friction=exam.slippery_friction)
         scale = rig_figure(rig).scale
         physics, commands, pushes = _episodes(exam, controller, episodes, scale, random)
         if kind == "soft":

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import OutputError
+from gaitwright.core.ground import Ground
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG
 from gaitwright.core.rig import Rig
@@ -34,6 +35,7 @@ def filmstrip(
     columns: int = 8,
     view: str = "three-quarter",
     height: int = 240,
+    ground: Ground | None = None,
 ) -> Image.Image:
     """A labelled row of evenly spaced stills for each motion, or source as a stick figure.
 
@@ -46,7 +48,7 @@ def filmstrip(
         span = seconds or len(played) / FPS - (0 if _loops(played) else start)
         times = start + np.linspace(0, max(span, 0), columns, endpoint=False)
         shots[label] = _shot(rig, played, np.round(times * FPS).astype(int))
-    stages = _stages(rig, shots, view, size)
+    stages = _stages(rig, shots, view, size, ground)
 
     sheet = Image.new("RGB", (columns * size[0], len(rows) * (height + _LABEL_HEIGHT)), BACKDROP)
     for row, (label, (_, frames)) in enumerate(shots.items()):
@@ -141,12 +143,19 @@ def _shot(rig: Rig, played: Motion | Performance, frames: Array) -> tuple[Actor,
 
 
 def _stages(
-    rig: Rig, shots: dict[str, tuple[Actor, Array]], view: str, size: tuple[int, int]
+    rig: Rig,
+    shots: dict[str, tuple[Actor, Array]],
+    view: str,
+    size: tuple[int, int],
+    ground: Ground | None = None,
 ) -> dict[str, Stage]:
     """All at one scale, so that heights compare. A fallen character does not fill its panel."""
-    standing = rig_actor(rig, rig_figure(rig).standing()), np.array([0])
-    tall = max(actor.height(_some(frames, 16)) for actor, frames in (standing, *shots.values()))
-    return {label: Stage(actor, view, size, tall) for label, (actor, _) in shots.items()}
+    tall = rig_actor(rig, rig_figure(rig).standing()).height(np.array([0]))
+    for actor, frames in shots.values():
+        for frame in _some(frames, 16)[:, None]:
+            under = ground.under(actor.pos[frame, 0, :2])[0] if ground else 0.0
+            tall = max(tall, actor.height(frame) - under)
+    return {label: Stage(actor, view, size, tall, ground) for label, (actor, _) in shots.items()}
 
 
 def _some(values: Array, most: int) -> Array:

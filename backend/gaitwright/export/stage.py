@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from gaitwright.core import quaternions, raster
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import OutputError
+from gaitwright.core.ground import Ground
 from gaitwright.core.motion import FPS
 from gaitwright.export.actors import Actor
 
@@ -20,6 +21,8 @@ _FLOOR_COLOUR = (214, 219, 228)
 _SHADOW_COLOUR = (96, 106, 132)
 _FLOOR_TONES = 7
 _TILE = 0.25  # metres
+_FACETS = 5  # along a tile of a ground that is not level
+_RELIEF = 2.2  # exaggerates its shading
 _SUPERSAMPLING = 3
 _FOLLOW_SECONDS = 0.6
 # The camera, in heights of the character.
@@ -35,12 +38,21 @@ _GLINT = quaternions.normalise(_LAMP + np.array([0.0, 0.0, 1.0]))
 class Stage:
     """Draws the frames of one actor, `size` pixels wide and high, with room for `tall` metres."""
 
-    def __init__(self, actor: Actor, view: str, size: tuple[int, int], tall: float) -> None:
+    def __init__(
+        self,
+        actor: Actor,
+        view: str,
+        size: tuple[int, int],
+        tall: float,
+        terrain: Ground | None = None,
+    ) -> None:
         if view not in VIEWS:
             raise OutputError(f"There is no view {view!r}. Choose one of {', '.join(VIEWS)}.")
-        self.actor, self.size, self.tall = actor, size, tall
+        self.actor, self.size, self.tall, self.terrain = actor, size, tall, terrain
         # The camera glides, so that sway and twist show as the actor's own.
         self.track = _glide(actor.pos[:, 0]) * [1.0, 1.0, 0.0]
+        if terrain:
+            self.track[:, 2] = _glide(terrain.under(self.track[:, :2]))
         self.turns = quaternions.to_matrix(
             quaternions.from_yaw(_glide(actor.heading) + np.radians(VIEWS[view]))
         )
@@ -60,8 +72,9 @@ class Stage:
     def draw(self, frame: int) -> Image.Image:
         turn, actor = self.turns[frame], self.actor
         vertices, normals = actor.costume.posed(actor.pos[frame], actor.quat[frame])
+        heights = vertices[:, 2] - (self.terrain.under(vertices[:, :2]) if self.terrain else 0)
         vertices = (vertices - self.track[frame]) @ turn
-        picture = self._floor(frame, self._shadow(vertices))
+        picture = self._floor(frame, self._shadow(vertices, heights))
         character = self._character(vertices, normals @ turn @ self.axes.T)
         picture.paste(character, mask=character)
         return picture
@@ -75,6 +88,15 @@ class Stage:
         return np.stack([zoom * x, zoom * y, nearness], axis=1)
 
     def _floor(self, frame: int, shadow: Array) -> Image.Image:
+        rows = slice(None) if self.terrain else self.near_rows
+        shade = self._facets(frame, self.terrain) if self.terrain else self._chequer(frame)
+        pixels = np.full((self.size[1], self.size[0], 3), BACKDROP, dtype=np.float32)
+        pixels[rows] += shade[..., None] * np.subtract(_FLOOR_COLOUR, BACKDROP)
+        pixels[rows] += 0.38 * shadow[rows, :, None] * (np.array(_SHADOW_COLOUR) - pixels[rows])
+        return Image.fromarray(pixels.astype(np.uint8))
+
+    def _chequer(self, frame: int) -> Array:
+        """How dark a level floor is, in the `near_rows`."""
         rows, turn = self.near_rows, self.turns[frame].T[:, :2] / _TILE
         tiles = self.ground[rows] @ turn + self.track[frame, :2] / _TILE
         blur = sum(np.abs(each[rows] @ turn) for each in self.footprint) + 1e-6
@@ -83,15 +105,35 @@ class Stage:
         waves = (after - before) / blur
         shade = self.haze[rows] * (0.65 + 0.35 * waves[..., 0] * waves[..., 1])
         # Few, flat tones are what keeps a GIF small.
-        shade = np.round(shade * _FLOOR_TONES)[..., None] / _FLOOR_TONES
-        pixels = np.full((self.size[1], self.size[0], 3), BACKDROP, dtype=np.float32)
-        pixels[rows] += shade * np.subtract(_FLOOR_COLOUR, BACKDROP)
-        pixels[rows] += 0.38 * shadow[rows, :, None] * (np.array(_SHADOW_COLOUR) - pixels[rows])
-        return Image.fromarray(pixels.astype(np.uint8))
+        return np.round(shade * _FLOOR_TONES) / _FLOOR_TONES
 
-    def _shadow(self, vertices: Array) -> Array:
+    def _facets(self, frame: int, terrain: Ground) -> Array:
+        """(height, width) how dark any other ground is: the same chequer, lit from the side."""
+        step, track = _TILE / _FACETS, self.track[frame]
+        reach = round(2 * self.tall / step)
+        steps = np.arange(-reach, reach + 1)
+        cells = np.stack(np.meshgrid(steps, steps), axis=-1) + np.round(track[:2] / step)
+        points = (np.dstack([step * cells, terrain.under(step * cells)]) - track) @ self.turns[
+            frame
+        ]
+        near, far = points[:-1, :-1], points[1:, 1:]
+        halves = [(near, points[:-1, 1:], far), (near, far, points[1:, :-1])]
+        faces = np.concatenate([np.stack(half, axis=2).reshape(-1, 3, 3) for half in halves])
+        normals = quaternions.normalise(np.cross(*(faces[:, 1:] - faces[:, :1]).swapaxes(0, 1)))
+        dark = np.tile((cells[:-1, :-1] // _FACETS).sum(axis=-1).ravel() % 2, 2)
+        aslant = _RELIEF * ([0, 0, 1] - normals) @ (_LAMP @ self.axes)
+        haze = np.clip(1.5 + faces[:, 0, 0] / (1.3 * self.tall), 0, 1)
+        shades = haze * np.clip(0.85 + 0.3 * dark + 2 * aslant, 0, 3)
+        corners = self._project(faces.reshape(-1, 3), _SUPERSAMPLING).reshape(-1, 3, 3)
+        facing = raster.signed_areas(corners) < -1e-6
+        width, height = self.size
+        nearest = raster.rasterise(corners[facing], _SUPERSAMPLING * width, _SUPERSAMPLING * height)
+        fine = np.append(shades[facing], 0)[nearest]
+        return fine.reshape(height, _SUPERSAMPLING, width, _SUPERSAMPLING).mean(axis=(1, 3))
+
+    def _shadow(self, vertices: Array, heights: Array) -> Array:
         """(height, width) in 0..1, from a sun nearly overhead, so that a lifted foot shows."""
-        corners = self._project(vertices - vertices[:, 2:] * [0.2, 0.15, 1.0])
+        corners = self._project(vertices - heights[:, None] * [0.2, 0.15, 1.0])
         corners = corners[self.actor.costume.faces]
         mask = raster.coverage(corners[raster.signed_areas(corners) < 0], *self.size)
         soft = Image.fromarray(mask.astype(np.uint8) * 255).filter(ImageFilter.BoxBlur(1))

@@ -13,7 +13,6 @@ from gaitwright.task import senses
 
 Range = tuple[float, float]
 
-SLIPPERY = (0.12, 0.2)  # friction
 SOFT = (0.1, 0.2)  # seconds in which the floor gives
 
 _SLIPPERY_SHARE, _SOFT_SHARE = 0.3, 0.4  # of the simulations that practise on such ground
@@ -43,6 +42,7 @@ class Conditions:
     sensor_noise: float = 0.0  # added to readings; 1 is what usual hardware gives
     sensor_error: float = 0.0  # the largest share by which a reading is too high or low
     ground: Kinds = ()  # besides a level, hard floor
+    slippery_friction: Range = (0.12, 0.2)  # of that kind of ground
 
     @property
     def hilly(self) -> bool:
@@ -58,7 +58,7 @@ class Conditions:
         friction = least + (most - least) * grip**self.slippery_bias
         softness = None
         if "slippery" in self.ground:
-            friction = _sometimes(SLIPPERY, _SLIPPERY_SHARE, friction, random)
+            friction = _sometimes(self.slippery_friction, _SLIPPERY_SHARE, friction, random)
         if "soft" in self.ground:
             softness = _sometimes(SOFT, _SOFT_SHARE, torch.full_like(gain, HARD), random)
         return Physics(friction, extra_mass, gain, lag, strength, softness)

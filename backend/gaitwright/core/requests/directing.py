@@ -9,6 +9,7 @@ from gaitwright.core.messages import JobId
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.played import Played
 from gaitwright.core.requests.base import Request
+from gaitwright.core.scenery import Scenery
 
 __all__ = ["Rollout"]
 
@@ -77,6 +78,7 @@ class Bake(Request):
     seconds: float | None  # None: until it is at the end of its curve, or at its target
     shoves: list[Shove]
     delivery: Delivery
+    ground: Scenery | None = None  # None: a level floor
 
 
 class BakeLoop(Request):

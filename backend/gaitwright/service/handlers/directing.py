@@ -9,6 +9,7 @@ from gaitwright.core.errors import RunError
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.played import Played
 from gaitwright.core.requests import directing as requests
+from gaitwright.core.scenery import relief_of
 from gaitwright.service import runs
 from gaitwright.service.handlers.base import handle
 from gaitwright.service.worker import Work
@@ -37,11 +38,20 @@ def _bake(request: requests.Bake, work: Work) -> requests.Baked:
             f"Cannot bake {request.seconds:g} s. Give {1 / FPS} to {requests.MAX_SECONDS} s."
         )
     player, course = _player(work, request.run), request.course
-    from gaitwright.evaluate import baking
+    from gaitwright.evaluate import baking, grounds
+    from gaitwright.evaluate.player import Player
+    from gaitwright.task.run import Run
 
+    if request.ground:
+        work.step("Laying the ground", 0.0)
+        run = Run.open(runs.find_run(work.runs, request.run))
+        relief = relief_of(request.ground, player.figure.scale)
+        player = Player(run.rig, player.controller, relief)
     if isinstance(course, requests.Steady):
         course = requests.Steady(_learned(course.command, player))
     played, notes = baking.perform(player, course, request.seconds, request.shoves, work.step)
+    if request.ground:
+        notes += grounds.scenery_notes(relief, played, grounds.trained_ground(run))
     baked = baking.take(played, request.delivery)
     baked.notes = notes
     return baked
