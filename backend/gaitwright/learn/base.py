@@ -15,7 +15,8 @@ from gaitwright.motion.gait import Gait
 from gaitwright.motion.generator import generate
 from gaitwright.task.emphasis import SCALED, Emphasis
 from gaitwright.task.guide import Guide
-from gaitwright.task.guide_builder import Material, build_guide
+from gaitwright.task.guide_builder import build_guide
+from gaitwright.task.material import Material
 from gaitwright.task.schedule import steady
 
 STYLES = 96
@@ -105,4 +106,4 @@ def _random_material(rig: Rig, random: np.random.Generator) -> Material:
     # Generated gaits balance exactly, and real clips do not.
     factors = {part: float(random.uniform(0.8, 1.25)) for part in SCALED}
     walk = replace(material.walks[0], emphasis=Emphasis(factors, float(random.normal(0, 0.04))))
-    return replace(material, walks=[walk])
+    return replace(material, gaits=[[walk]])

@@ -11,7 +11,8 @@ from gaitwright.evaluate.findings import Findings
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.emphasis import Emphasis
 from gaitwright.task.guide import Guide
-from gaitwright.task.guide_builder import Walk, restage
+from gaitwright.task.guide_builder import restage
+from gaitwright.task.material import Walk
 
 _PACE = 0.4  # the share of a difference that one correction makes up
 
@@ -35,4 +36,4 @@ class Coach:
         if coaching != self.coaching:
             self.coaching = coaching
             walk = replace(self._walk, emphasis=self._walk.emphasis.then(coaching))
-            restage(self._guide, walk, self._rig)
+            restage(self._guide, 0, walk, self._rig)

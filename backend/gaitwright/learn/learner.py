@@ -22,8 +22,9 @@ from gaitwright.task import senses, upgrade
 from gaitwright.task.controller import Controller, Design
 from gaitwright.task.environment import SECRETS_MIRROR, Environment
 from gaitwright.task.guide import Guide
-from gaitwright.task.guide_builder import Material, build_guide
+from gaitwright.task.guide_builder import build_guide, build_moves
 from gaitwright.task.looks import LOOKS
+from gaitwright.task.material import Material
 from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import Normaliser
 from gaitwright.task.references import References
@@ -79,15 +80,17 @@ def moved_joints(figure: Figure, design: Design) -> list[int]:
 def new_controller(
     material: Material, rig: Rig, design: Design, guide: Guide | None = None
 ) -> Controller:
+    material = material if design.guided else material.as_one_gait()
     # Without a guide there are no steps to borrow, so a standing clip teaches only standing.
-    commands = rig.command_range * (material.steps or design.guided)
+    commands = material.command_range * (material.steps or design.guided)
     return Controller(
         guide or build_guide(material, rig),
         design,
         joints=torch.tensor(moved_joints(rig_figure(rig), design)),
         command_range=torch.tensor(commands).float(),
-        own_velocity=torch.tensor(material.own_velocity).float(),
         scale=torch.tensor(rig_figure(rig).scale).float(),
+        repertoire=material.repertoire,
+        moves=build_moves(material, rig),
     )
 
 

@@ -18,13 +18,16 @@ _SMOOTHING = 1.0  # frames; second differences magnify what no motor would follo
 _ON_FLOOR = 0.01  # metres above a sole's lowest corner, for legs of the standard length
 
 
-def torque_demand(motion: Motion, rig: Rig, bearing: Array | None = None) -> Array:
+def torque_demand(
+    motion: Motion, rig: Rig, bearing: Array | None = None, rate: float = FPS
+) -> Array:
     """(T, J) in N m. `bearing` (T, 2) says which feet carry weight; the contacts by default.
 
     What the soles cannot supply, such as a centre of pressure outside them, is left out.
+    `rate` is the frames a second at which the motion plays.
     """
     figure = rig_figure(rig)
-    forces = _free_forces(motion, rig_model(rig))
+    forces = _free_forces(motion, rig_model(rig), rate)
     push, pressure = forces[:, :3], _pressure(motion, forces)
     pos, quat = figure.play(motion)
     bearing = (motion.contacts if bearing is None else bearing) & (push[:, 2:] > 0)
@@ -59,13 +62,13 @@ def _pressure(motion: Motion, forces: Array) -> Array:
     return np.cross(UP, moment) / np.maximum(push[:, 2:], 1e-6)
 
 
-def _free_forces(motion: Motion, model: mujoco.MjModel) -> Array:
+def _free_forces(motion: Motion, model: mujoco.MjModel, rate: float = FPS) -> Array:
     """(T, 6 + J) generalised forces that would move the rig so in mid-air."""
     velocities = accelerations = np.zeros((len(motion), model.nv))
     if len(motion) > 2:
         quat = motion.root_quat
         turns = quaternions.multiply(quaternions.inverse(quat[:-1]), quat[1:])
-        steps = FPS * np.column_stack(
+        steps = rate * np.column_stack(
             [
                 np.diff(motion.root_pos, axis=0),
                 quaternions.to_rotation_vector(turns),
@@ -74,8 +77,8 @@ def _free_forces(motion: Motion, model: mujoco.MjModel) -> Array:
         )
         ends = ((1, 1), (0, 0))
         velocities = np.pad((steps[1:] + steps[:-1]) / 2, ends, "edge")
-        accelerations = np.pad(np.diff(steps, axis=0) * FPS, ends, "edge")
-        accelerations = signals.gaussian(accelerations, _SMOOTHING)
+        accelerations = np.pad(np.diff(steps, axis=0) * rate, ends, "edge")
+        accelerations = signals.gaussian(accelerations, _SMOOTHING * rate / FPS)
     poses = pose_rows(motion)
     data, forces = mujoco.MjData(model), np.empty_like(velocities)
     for frame, row in enumerate(forces):

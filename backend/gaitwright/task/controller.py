@@ -17,17 +17,28 @@ from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RunError
 from gaitwright.core.files import pack_arrays, unpack_arrays
 from gaitwright.core.motion import FPS
+from gaitwright.core.repertoire import (
+    BLEND,
+    CADENCE,
+    COMMAND_WIDTH,
+    OTHER_STYLE,
+    STYLE,
+    TRIGGER,
+    Repertoire,
+)
 from gaitwright.task import senses, upgrade
 from gaitwright.task.guide import Cue, Guide
+from gaitwright.task.moves import Moves
 from gaitwright.task.networks import Activation, Normaliser, Widths, perceptron
 from gaitwright.task.state import State
 from gaitwright.task.views import VIEWS, Sight, View
 
-FORMAT_VERSION = 2
-# Forward, sideways, turn, style, trigger. A policy of one style ignores the last two.
-COMMAND_WIDTH = 5
+FORMAT_VERSION = 3
 
 _ACCELERATION = 1.0  # m/s and rad/s a second, toward a new command
+_RUNNING_ACCELERATION = 1.7  # of a policy that runs, which has so much more range to cover
+_SWITCH_SECONDS = 0.6  # from one gait to another
+_MOST_HASTE, _HASTE_PACE = 0.35, 0.15  # see `State`; the share of the way to a cadence in a step
 _WAKE_SECONDS = 0.3  # from standing to stepping and back
 _DRIFT_SECONDS = 0.6  # over which the velocity error is averaged
 _STEADY_SPEED = 0.15  # m/s of velocity error, over which a reflex comes wholly into play
@@ -55,7 +66,8 @@ class Controller(nn.Module):
 
     joints: Tensor  # those that it moves; if it is guided, one more action is the tempo
     command_range: Tensor  # (3, 2)
-    own_velocity: Tensor  # (3,)
+    own_velocities: Tensor  # (G, 3) of each gait
+    _gaits: Tensor  # (2, G, G) which gait each style is, at a walk and at a run
     scale: Tensor  # () its legs against the standard, for which the speeds above are given
 
     def __init__(
@@ -64,18 +76,21 @@ class Controller(nn.Module):
         design: Design,
         joints: Tensor,
         command_range: Tensor,
-        own_velocity: Tensor,
         scale: Tensor,
+        repertoire: Repertoire,
+        moves: Moves | None = None,
     ) -> None:
         super().__init__()
         self.guide = guide
-        self.design = design
+        self.design, self.repertoire, self.moves = design, repertoire, moves
         self.actions = len(joints) + design.guided
         self.register_buffer("joints", joints)
         self.register_buffer("command_range", command_range)
-        self.register_buffer("own_velocity", own_velocity)
+        velocities = torch.tensor([gait.velocity for gait in repertoire.gaits]).float()
+        self.register_buffer("own_velocities", velocities, persistent=False)
+        self.register_buffer("_gaits", _gaits_by_speed(repertoire), persistent=False)
         self.register_buffer("scale", scale)
-        self._stance = guide.stance()
+        self._stance = Cue.of(guide.standing[:1])
         rest = self.initial_state(1)
         cue = self.cue(rest)
         width = self.observe(cue.sensors, rest, cue).shape[1]
@@ -83,20 +98,37 @@ class Controller(nn.Module):
         self.actor = perceptron([width, *design.hidden, self.actions], design.activation, 0.01)
 
     @property
+    def own_velocity(self) -> Tensor:
+        """(3,) that of its first gait."""
+        return self.own_velocities[0]
+
+    @property
     def own_command(self) -> tuple[float, float, float]:
         """The velocity of the clip that it learned."""
         forward, sideways, turn = self.own_velocity.tolist()
         return forward, sideways, turn
 
-    def cycle_frames(self, velocity: Array) -> int:
-        """The length of a gait cycle at a commanded velocity."""
-        one = self.own_velocity.new_ones(1, 1)
-        cue = self.guide(0 * one, one.new_tensor(velocity[None]), one)
-        return round(FPS / float(cue.frequency))
+    def cycle_frames(self, command: Array) -> int:
+        """The length of a gait cycle under a command."""
+        return round(
+            FPS / float(self.cue(self.under_way(self.scale.new_tensor(command[None]))).frequency)
+        )
 
     def initial_state(self, count: int) -> State:
-        widths = (1, 1, 1, 1, 1, 1, 3, 3, self.actions)
-        return State(*(self.own_velocity.new_zeros(count, width) for width in widths))
+        wider = {
+            "shares": len(self.own_velocities),
+            "velocity": 3,
+            "drift": 3,
+            "action": self.actions,
+        }
+        return State(*(self.scale.new_zeros(count, wider.get(name, 1)) for name in State._fields))
+
+    def under_way(self, command: Tensor) -> State:
+        """The state of characters that have been stepping at these commands for a while."""
+        command, rest = _whole(command), self.initial_state(len(command))
+        velocity = command[:, :3].clone()
+        shares = self._wanted_shares(command, velocity)
+        return rest._replace(activity=rest.activity + 1, velocity=velocity, shares=shares)
 
     def forward(self, sensors: Tensor, command: Tensor, state: State) -> tuple[Tensor, State]:
         """(N, J) joint targets, and the state for the next step."""
@@ -106,8 +138,13 @@ class Controller(nn.Module):
 
     def cue(self, state: State) -> Cue:
         trim = functional.pad(state.trim, (2, 0))
+        shares, count = state.shares, state.shares.shape[1]
+        shares = shares + functional.pad(1 - shares.sum(dim=1, keepdim=True), (0, count - 1))
+        gaits = state.bank.long() + torch.arange(count, device=shares.device), shares
+        move = self.moves.cues[self.moves.rows(state)] if self.moves else None
+        velocity = state.velocity + trim
         cue = self.guide(
-            state.phase, state.velocity + trim, state.activity, state.alarm, state.style
+            state.phase, velocity, state.activity, state.alarm, gaits, state.haste, move
         )
         cue.sensors[:, senses.TWIST] -= trim * state.activity
         return cue
@@ -121,12 +158,18 @@ class Controller(nn.Module):
         self, action: Tensor, sensors: Tensor, command: Tensor, state: State, cue: Cue
     ) -> tuple[Tensor, State]:
         """Turn the network's action into joint targets, and move the clock on."""
+        command, move, cursor = _whole(command), state.move, state.cursor
         wanted = command[:, :3].clamp(*self.command_range.T)
-        most = self.scale * (_ACCELERATION / FPS)
-        change = (wanted - state.velocity).clamp(-most, most)
+        acceleration = _RUNNING_ACCELERATION if self.repertoire.fastest_walk else _ACCELERATION
+        most = self.scale * (acceleration / FPS)
         twist = sensors[:, senses.TWIST]
         error = twist - cue.sensors[:, senses.TWIST]
         upset = error[:, :2].norm(dim=1, keepdim=True) / self.scale
+        if self.moves:
+            move = self.moves.chosen(state, command[:, TRIGGER, None])
+            wanted = wanted * (move == 0)
+            upset = upset * (1 - self.moves.committed[self.moves.rows(state)])
+        change = (wanted - state.velocity).clamp(-most, most)
         stumbling = upset > _STUMBLE_SPEED
         going = (wanted.abs() + state.velocity.abs()).amax(dim=1, keepdim=True) > 1e-3
         urge = torch.where(going | stumbling, _RECOVERY_SECONDS, state.urge - 1 / FPS).clamp(min=0)
@@ -143,13 +186,21 @@ class Controller(nn.Module):
         )
         steering = state.drift[:, 2:] / _TRIM_SECONDS + state.trim / _TRIM_FADE_SECONDS
         trim = state.trim - steering / FPS
+        if self.moves:
+            move, cursor = self.moves.advance(move, cursor, activity)
+        cadence = command[:, CADENCE, None]
+        lack = torch.where(cadence > 0, cadence / cue.frequency - 1, -state.haste)
         following = State(
             phase=(state.phase + tempo * cue.frequency / FPS).frac() * (activity > 0),
             activity=activity,
             urge=urge,
             alarm=alarm,
             trim=trim.clamp(-_MOST_TRIM, _MOST_TRIM) * going * self.design.reflexes,
-            style=state.style,
+            haste=(state.haste + _HASTE_PACE * lack * activity).clamp(-_MOST_HASTE, _MOST_HASTE),
+            move=move,
+            cursor=cursor,
+            bank=state.bank,
+            shares=self._eased_shares(command, state),
             velocity=state.velocity + change,
             drift=torch.lerp(state.drift, error, 1 / (_DRIFT_SECONDS * FPS)),
             action=action,
@@ -158,10 +209,28 @@ class Controller(nn.Module):
         moves = action[:, : len(self.joints)]
         return base.index_add(1, self.joints, moves, alpha=self.design.action_scale), following
 
+    def _wanted_shares(self, command: Tensor, velocity: Tensor) -> Tensor:
+        """(N, G) for the command's styles. Past a walk's top speed each is a run."""
+        last = len(self.own_velocities) - 1
+        fast = (velocity[:, 0] > self.repertoire.fastest_walk + 1e-3).long()
+        first, second = (
+            self._gaits[fast, command[:, column].round().clamp(0, last).long()]
+            for column in (STYLE, OTHER_STYLE)
+        )
+        return torch.lerp(first, second, command[:, BLEND, None].clamp(0, 1))
+
+    def _eased_shares(self, command: Tensor, state: State) -> Tensor:
+        if len(self.own_velocities) == 1:
+            return torch.ones_like(state.shares)
+        change = self._wanted_shares(command, state.velocity) - state.shares
+        most = torch.where(state.activity > 0, 1 / (_SWITCH_SECONDS * FPS), 1.0)
+        return state.shares + change / (change.abs().amax(dim=1, keepdim=True) / most).clamp(min=1)
+
     def to_bytes(self) -> bytes:
         arrays = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
-        design = np.frombuffer(msgspec.json.encode(self.design), dtype=np.uint8)
-        return pack_arrays({"format_version": FORMAT_VERSION, "design": design, **arrays})
+        for name, table in (("design", self.design), ("repertoire", self.repertoire)):
+            arrays[name] = np.frombuffer(msgspec.json.encode(table), dtype=np.uint8)
+        return pack_arrays({"format_version": FORMAT_VERSION, **arrays})
 
     @staticmethod
     def from_bytes(content: bytes, name: str = "The policy") -> Controller:
@@ -169,18 +238,42 @@ class Controller(nn.Module):
             tensors = {key: torch.tensor(value) for key, value in unpack_arrays(content).items()}
             if (version := int(tensors.pop("format_version"))) > FORMAT_VERSION:
                 raise RunError(f"{name} has the newer format {version}. Update Gaitwright.")
-            if version == 1:
-                tensors, design = upgrade.controller_from_1(tensors)
-            else:
-                design = msgspec.json.decode(tensors.pop("design").numpy().tobytes())
-            tensors.setdefault("scale", torch.tensor(1.0))
-            tables = ("forward_speeds", "sideways_speeds", "walking", "standing")
+            tables = upgrade.controller(tensors, version)
+            guide, moves = (
+                {
+                    key.removeprefix(part): value
+                    for key, value in tensors.items()
+                    if key.startswith(part)
+                }
+                for part in ("guide.", "moves.")
+            )
             controller = Controller(
-                Guide(*(tensors[f"guide.{key}"] for key in tables)),
-                msgspec.convert(design, Design),
-                *(tensors[key] for key in ("joints", "command_range", "own_velocity", "scale")),
+                Guide(**guide),
+                msgspec.convert(tables["design"], Design),
+                tensors["joints"],
+                tensors["command_range"],
+                tensors["scale"],
+                msgspec.convert(tables["repertoire"], Repertoire),
+                Moves(**moves) if moves else None,
             )
             controller.load_state_dict(tensors)
-        except (KeyError, ValueError, TypeError, RuntimeError, msgspec.DecodeError) as error:
+        except (LookupError, ValueError, TypeError, RuntimeError, msgspec.DecodeError) as error:
             raise RunError(f"{name} is damaged. Restore it from a copy, or train again.") from error
         return controller
+
+
+def _whole(command: Tensor) -> Tensor:
+    return functional.pad(command, (0, COMMAND_WIDTH - command.shape[1]))
+
+
+def _gaits_by_speed(repertoire: Repertoire) -> Tensor:
+    """A style stands in for itself where it can; elsewhere the first gait that can does."""
+    runs = [gait.runs for gait in repertoire.gaits]
+    choices = [
+        [
+            gait if own == fast or not repertoire.fastest_walk else runs.index(fast)
+            for gait, own in enumerate(runs)
+        ]
+        for fast in (False, True)
+    ]
+    return torch.eye(len(runs))[torch.tensor(choices)]

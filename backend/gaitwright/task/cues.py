@@ -13,6 +13,7 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
 from gaitwright.core.zmp import GRAVITY
+from gaitwright.motion.torque import torque_demand
 from gaitwright.rigging.model import rig_figure, rig_model
 from gaitwright.sim.scene import TRAINING_TIMESTEP
 from gaitwright.task import senses
@@ -21,6 +22,7 @@ from gaitwright.task.stride import Poses, Stride
 
 _TARGET_DELAY = 0.02  # seconds: half a control step, and the usual lag
 _SOON, _LATER = 0.12, 0.24  # seconds of looking ahead
+_MARGIN = 20  # frames around a move or a cycle, for slopes and for looking ahead
 
 
 def standing_cue(stand: Motion, rig: Rig) -> Tensor:
@@ -41,6 +43,34 @@ def walking_cues(stride: Stride, velocities: Array, rig: Rig) -> Tensor:
         wary.warp(velocities), wary.contacts, velocities, wary.frequencies(velocities), rig
     )
     return torch.stack([straight, (turning - straight) / turn, braced - straight], dim=2)
+
+
+def move_cues(move: Motion, rise: float, rig: Rig) -> tuple[Tensor, int]:
+    """(T, width) less the cue for standing, and the frame from which the floor is `rise` higher."""
+    held = move[np.arange(-_MARGIN, len(move) + _MARGIN).clip(0, len(move) - 1)]
+    poses = Poses(held.root_pos[None], held.root_quat[None], held.joint_pos[None])
+    frequency = np.array([FPS / len(held)])
+    table = _cues(poses, held.contacts.astype(float), np.zeros((1, 3)), frequency, rig, held)
+    table = table[0, _MARGIN:-_MARGIN] - standing_cue(rig_figure(rig).standing(), rig)
+    cue = Cue.of(table)
+    ledge = int(cue.foot_heights.amin(dim=1).argmax())
+    cue.sensors[ledge:, senses.HEIGHT] -= rise
+    cue.foot_heights[ledge:] -= rise
+    # The clock of the gait is at rest, so its column tells the network how far along the move is.
+    cue.frequency[:, 0] = -0.4 * torch.linspace(0, torch.pi, len(move)).sin()
+    return table, ledge
+
+
+def _flight_torques(
+    poses: Poses, contacts: Array, velocities: Array, rates: Array, rig: Rig
+) -> Array:
+    """(M, P, J) that M cycles with a flight need, at (M,) phases a second."""
+    at = np.arange(-_MARGIN // 2, len(contacts) + _MARGIN // 2)
+    torques = []
+    for cycle, (velocity, rate) in enumerate(zip(velocities, rates, strict=True)):
+        motion = poses.played(cycle, at, velocity * at[:, None] / rate, contacts, rig_figure(rig))
+        torques.append(torque_demand(motion, rig, rate=rate)[_MARGIN // 2 : -_MARGIN // 2])
+    return np.array(torques)
 
 
 def _phases_to_landing(contacts: Array) -> Array:
@@ -71,8 +101,15 @@ def _weight_torques(figure: Figure, pos: Array, quat: Array, bearing: Array) -> 
     return np.clip(torques, -figure.torque_limits, figure.torque_limits)
 
 
-def _cues(poses: Poses, contacts: Array, velocities: Array, frequencies: Array, rig: Rig) -> Tensor:
-    """(M, P, width) for M cycles at their velocities and frequencies."""
+def _cues(
+    poses: Poses,
+    contacts: Array,
+    velocities: Array,
+    frequencies: Array,
+    rig: Rig,
+    move: Motion | None = None,
+) -> Tensor:
+    """(M, P, width) for M cycles at their velocities and frequencies, or for one `move`."""
     figure, model = rig_figure(rig), rig_model(rig)
     cycles, phases, _ = poses.joint_pos.shape
     phase_rate = (frequencies * phases)[:, None, None]
@@ -100,24 +137,33 @@ def _cues(poses: Poses, contacts: Array, velocities: Array, frequencies: Array, 
     sensors = sensed.unflatten(0, (cycles, phases)).numpy()
     # Swaying about the heading takes a little off the mean; the command must come out exactly.
     twist = sensors[..., senses.TWIST]
-    twist += (velocities - twist.mean(axis=1))[:, None]
+    twist += (velocities - twist.mean(axis=1))[:, None] * (move is None)
 
     pos, quat = figure.poses(poses.root_pos, poses.root_quat, poses.joint_pos)
     soles = figure.soles(pos, quat)
-    # A soft servo gives way under the body's weight, so it aims that much farther.
-    bearing = gaussian_filter1d(contacts, phase_rate.min() * 0.03, axis=0, mode="wrap")
-    sag = _weight_torques(figure, pos, quat, bearing) / -model.actuator_biasprm[:, 1]
     unturn = quaternions.from_yaw(-heading.numpy().reshape(cycles, phases, 1))
     places = quaternions.rotate(unturn, soles.mean(axis=-2) - poses.root_pos[:, :, None])
-    # A servo trails a moving target by its damping over its stiffness.
-    lead = model.actuator_biasprm[:, 2] / model.actuator_biasprm[:, 1] + _TARGET_DELAY
+    # A soft servo gives way under its load and trails a moving target, so it aims farther.
+    stiffness, damping = -model.actuator_biasprm[:, 1:3].T
     smooth = gaussian_filter1d(poses.joint_pos, phase_rate.min() / FPS, axis=1, mode="wrap")
+    if move is None and contacts.max(axis=1).min() > 0.5:
+        bearing = gaussian_filter1d(contacts, phase_rate.min() * 0.03, axis=0, mode="wrap")
+        sag = _weight_torques(figure, pos, quat, bearing) / stiffness
+        targets = later(smooth, damping / stiffness + _TARGET_DELAY) + later(sag, _TARGET_DELAY)
+    else:
+        if move is None:
+            torques = _flight_torques(poses, contacts, velocities, phase_rate[:, 0, 0], rig)
+        else:
+            torques = torque_demand(move, rig)[None]
+        torques = torques.clip(-figure.torque_limits, figure.torque_limits)
+        aims = poses.joint_pos + (torques + damping * rate(poses.joint_pos)) / stiffness
+        targets = later(aims, _TARGET_DELAY)
     countdowns = _phases_to_landing(contacts) / phase_rate
     contacts = np.broadcast_to(contacts, (cycles, phases, 2))
     places = places[..., :2].reshape(cycles, phases, 4)
     fields = {
         "sensors": sensors,
-        "targets": later(smooth, lead) + later(sag, _TARGET_DELAY),
+        "targets": targets,
         # The simulation's soles are one physics step old.
         "foot_places": later(places, -TRAINING_TIMESTEP),
         "foot_heights": later(np.maximum(foot_heights(soles), 0), -TRAINING_TIMESTEP),

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from gaitwright.core.motion import FPS
+from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.core.rig import Rig
 from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import rig_figure
@@ -18,6 +19,7 @@ from gaitwright.task.habits import Habits
 from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.moment import Moment
+from gaitwright.task.orders import draw_orders, retrigger
 from gaitwright.task.references import References
 from gaitwright.task.rewards import task_reward, term_weights
 from gaitwright.task.settings import TaskSettings
@@ -25,6 +27,8 @@ from gaitwright.task.state import State
 
 _SHAKEN_SECONDS = 0.7  # after a push; calm returns over as long again
 _RETRY_SECONDS = 2.0  # a fall this soon after a push is blamed on it
+_LEDGE_MARGIN = 0.02  # metres
+_MOVE_START_SHARE = 0.5  # of episodes that would begin standing, that begin within a move
 # Of what only the critic is told, in the order of `Environment.observe`.
 SECRETS_MIRROR = (
     Mirror.of(1, 1, 1, 1) + TWIST + Mirror.of(1, 1, 1) + Mirror.pair(1) + Mirror.pair(1, -1)
@@ -66,9 +70,9 @@ class Environment:
         self._ends = end_bodies(self._figure) if settings.look == "agile" else []
         self._detailed = "stumble" in term_weights(settings.rewards, 0) or bool(self._ends)
         self._timestep = 0.0
-        self._habits = Habits(controller.joints, self._figure.scale)
+        self._habits = Habits(controller.joints, self._figure.scale, len(controller.own_velocities))
         self._state = controller.initial_state(count)
-        self._commands = torch.zeros(count, 3)
+        self._commands = torch.zeros(count, COMMAND_WIDTH)
         self._cycles = torch.zeros(count, dtype=torch.long)
         self._cue = controller.cue(self._state)
         self._frame = Frame(self._cue.sensors.clone(), torch.zeros(count, 3 * len(self._ends)))
@@ -101,7 +105,7 @@ class Environment:
         cue, sensors = self._cue, self._frame.sensors
         secrets = [
             self._traits,
-            self._commands - self._state.velocity,
+            self._commands[:, :3] * (self._state.move == 0) - self._state.velocity,
             self._state.urge,
             self._calm()[:, None],
             (sensors[:, senses.HEIGHT] - cue.sensors[:, senses.HEIGHT])[:, None],
@@ -120,6 +124,7 @@ class Environment:
         )
         self._sims.step(targets)
         self._cue = cue = self._controller.cue(self._state)
+        tripped = self._climb()
         self._measure()
         tempo = (self._state.phase - state.phase) % 1 * FPS / cue_before.frequency
         weight = GRAVITY * self._figure.masses.sum()
@@ -134,25 +139,36 @@ class Environment:
             earlier_actions=(state.action, self._earlier_action),
             target_speeds=(targets - self._targets) * FPS,
             tempo=torch.where(self._state.activity > 0, tempo, 1)[:, 0],
-            resting=(self._commands.abs() + self._state.velocity.abs()).sum(dim=1) < 1e-3,
+            resting=(
+                self._commands[:, :3].abs() + self._state.velocity.abs() + self._state.move
+            ).sum(dim=1)
+            < 1e-3,
             calm=self._calm(),
             joints=self._controller.joints,
             scale=self._figure.scale,
             strictness=self._settings.strictness.at(self._samples),
         )
         exploded = self._sims.exploded
-        fell = senses.has_fallen(self._frame.sensors, self._figure.stance_height) | exploded
+        fell = (
+            senses.has_fallen(self._frame.sensors, self._figure.stance_height) | exploded | tripped
+        )
         if references := self._references:
             ideal = references.at(self._cursor(-1)), references.at(self._cursor())
         else:
             ideal = Frame(cue_before.sensors, before.ends), Frame(cue.sensors, before.ends)
         reward = task_reward(moment, self._weights)
         if habit_cost := self._settings.habit_cost.at(self._samples):
-            at_own_speed = (self._state.velocity - self._controller.own_velocity).abs().sum(dim=1)
-            watched = (at_own_speed < 1e-3) & (moment.calm > 0.5) & ~moment.resting
-            watched &= self._state.alarm[:, 0] < 0.1
+            share, gait = self._state.shares.max(dim=1)
+            own = self._controller.own_velocities[gait]
+            watched = ((self._state.velocity - own).abs().sum(dim=1) < 1e-3) & (moment.calm > 0.5)
+            watched &= (self._state.alarm[:, 0] < 0.1) & ~moment.resting
+            watched &= (share > 0.99) & (self._state.move[:, 0] == 0)
             reward -= habit_cost * self._habits.indulged(
-                moment.sensors, moment.foot_heights.T, cue, self._state.phase, watched
+                moment.sensors,
+                moment.foot_heights.T,
+                cue,
+                self._state.phase + gait[:, None],
+                watched,
             )
         reward = torch.where(fell, 0, reward)
         result = Step(reward, fell, exploded, self._state.velocity, (before, self._frame), ideal)
@@ -165,6 +181,15 @@ class Environment:
             self._restart(ended.nonzero()[:, 0], (fell & ~exploded)[ended])
         self._disturb()
         return result
+
+    def _climb(self) -> Tensor | bool:
+        """Who trips on a step. It needs no shape: at the top of the jump the floor comes up."""
+        moves = self._controller.moves
+        if not moves:
+            return False
+        rise = moves.ledges[moves.rows(self._state), 0] * (self._state.activity[:, 0] == 0)
+        self._sims.qpos[:, 2] -= rise
+        return (rise > 0) & (self._sims.soles()[2].amin(dim=(0, 1)) < rise + _LEDGE_MARGIN)
 
     def _cursor(self, later: int = 0) -> Tensor:
         assert self._references
@@ -187,6 +212,8 @@ class Environment:
 
     def _disturb(self) -> None:
         conditions = self._settings.conditions
+        if self._controller.moves:
+            retrigger(self._controller, self._commands, self.random)
         luck = torch.rand(2, len(self._commands), generator=self.random) * FPS
         self._redirect((luck[0] * conditions.command_seconds < 1).nonzero()[:, 0])
         pushed = (luck[1] * conditions.push_seconds < 1).nonzero()[:, 0]
@@ -203,26 +230,32 @@ class Environment:
         return torch.cat([part[ids].float() for part in parts], dim=1)
 
     def _redirect(self, ids: Tensor) -> Tensor:
-        controller, settings = self._controller, self._settings
-        drawn = settings.conditions.draw_commands(controller.command_range, len(ids), self.random)
-        own = torch.rand(len(ids), 1, generator=self.random) < settings.own_speed_share
-        commands = torch.where(own, controller.own_velocity, drawn)
-        self._commands[ids] = commands = commands * settings.command_reach.at(self._samples)
+        commands = draw_orders(self._controller, self._settings, len(ids), self.random)
+        commands[:, :3] *= self._settings.command_reach.at(self._samples)
+        self._commands[ids] = commands
         if self._references:
-            self._cycles[ids] = self._references.choose(commands, self._samples, self.random)
+            self._cycles[ids] = self._references.choose(commands[:, :3], self._samples, self.random)
         return commands
 
     def _restart(self, ids: Tensor, may_retry: Tensor) -> None:
         """Put characters back onto their references, or back to the push that felled them."""
         commands = self._redirect(ids)
-        phase, luck, style, again = torch.rand(4, len(ids), 1, generator=self.random)
-        walking = (luck >= self._settings.standing_start_share) & commands.any(dim=1, keepdim=True)
-        state = self._controller.initial_state(len(ids))._replace(
+        controller = self._controller
+        phase, luck, pick, again, within = torch.rand(5, len(ids), 1, generator=self.random)
+        walking = luck >= self._settings.standing_start_share
+        walking &= commands[:, :3].any(dim=1, keepdim=True)
+        state = controller.under_way(commands)
+        spare = len(controller.guide.standing) - len(controller.own_velocities)
+        state = state._replace(
             phase=phase * walking,
             activity=walking.float(),
-            velocity=commands * walking,
-            style=(style * len(self._controller.guide.standing)).floor(),
+            velocity=state.velocity * walking,
+            shares=torch.where(walking, state.shares, controller.under_way(0 * commands).shares),
+            bank=(pick * (spare + 1)).floor(),
         )
+        if moves := controller.moves:
+            move = (pick * (len(moves) - 1)).ceil() * (~walking & (within < _MOVE_START_SHARE))
+            state = state._replace(move=move, cursor=(phase * moves.lengths(move)).floor())
         cue = self._controller.cue(state)
         frame = Frame(cue.sensors, self._frame.ends[ids])
         if references := self._references:

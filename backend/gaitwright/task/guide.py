@@ -24,18 +24,26 @@ class Cue(NamedTuple):
     countdowns: Tensor  # (N, 2) seconds until each foot in the air lands
     frequency: Tensor  # (N, 1) cycles a second
 
+    @staticmethod
+    def of(table: Tensor) -> "Cue":
+        """Views of the columns of (N, width) rows."""
+        rest = [4, 2, 2, 2, 4, 2, 2, 1]
+        joints = (int(table.shape[1]) - senses.ROOT_WIDTH - sum(rest)) // 3
+        return Cue(*table.split([senses.ROOT_WIDTH + 2 * joints, joints, *rest], dim=1))
+
     def dragging(self, scale: float) -> Tensor:
         """(N, 2) feet that are meant to slide: on the floor, but not planted."""
         return (self.contacts < 0.5) & (self.foot_heights < TOUCH_HEIGHT * scale)
 
 
 class Guide(nn.Module):
-    """Cues on a grid of style, forward speed, sideways speed and phase, linear in the turn."""
+    """Cues on a grid of gait, forward speed, sideways speed and phase, linear in the turn."""
 
     forward_speeds: Tensor  # (X,) rising
     sideways_speeds: Tensor  # (Y,) rising
     walking: Tensor  # (S, X, Y, P, 3, width): the cue, its change per rad/s of turn, and to brace
     standing: Tensor  # (S, width)
+    _rates: Tensor  # (1, width) 1 in the columns that grow as a gait plays faster
 
     def __init__(
         self, forward_speeds: Tensor, sideways_speeds: Tensor, walking: Tensor, standing: Tensor
@@ -45,13 +53,11 @@ class Guide(nn.Module):
         self.register_buffer("sideways_speeds", sideways_speeds)
         self.register_buffer("walking", walking)
         self.register_buffer("standing", standing)
-        rest = [4, 2, 2, 2, 4, 2, 2, 1]
-        joints = (standing.shape[1] - senses.ROOT_WIDTH - sum(rest)) // 3
-        self._widths = [senses.ROOT_WIDTH + 2 * joints, joints, *rest]
-
-    def stance(self) -> Cue:
-        """The (S, ...) cues for standing."""
-        return Cue(*self.standing.split(self._widths, dim=1))
+        timed = Cue.of(torch.zeros_like(standing[:1]))
+        timed.sensors[:, senses.TWIST.start : senses.SPIN.stop] = 1
+        for rates in (senses.joints(timed.sensors)[1], timed.coming_velocity, timed.frequency):
+            rates.fill_(1)
+        self.register_buffer("_rates", torch.cat(timed, dim=1), persistent=False)
 
     def forward(
         self,
@@ -59,17 +65,22 @@ class Guide(nn.Module):
         velocity: Tensor,
         activity: Tensor,
         alarm: Tensor | None = None,
-        style: Tensor | None = None,
+        gaits: tuple[Tensor, Tensor] | None = None,
+        haste: Tensor | None = None,
+        move: Tensor | None = None,
     ) -> Cue:
-        """For (N, 1) phase in cycles, (N, 3) velocity, and (N, 1) activity, alarm and style.
+        """For (N, 1) phase in cycles, (N, 3) velocity, and (N, 1) activity and alarm.
 
-        An activity of 0 stands and 1 walks. An alarm of 1 braces. Styles count from 0.
+        An activity of 0 stands, or adds the (N, width) `move`, and 1 walks. An alarm of 1 braces.
+        `gaits` are (N, G) indices and weights, and `haste` is as in `State`.
         """
         _, lines, columns, phases, _, width = self.walking.shape
-        style = (torch.zeros_like(phase) if style is None else style).long()
+        gait, gait_weights = gaits or (torch.zeros_like(phase).long(), torch.ones_like(phase))
+        rate = torch.ones_like(phase) if haste is None else haste.exp()
+        velocity = velocity / rate
         x, x_weights = _neighbours(self.forward_speeds, velocity[:, 0])
         y, y_weights = _neighbours(self.sideways_speeds, velocity[:, 1])
-        x = x + style * lines
+        x = (x[:, None] + gait[:, :, None] * lines).flatten(1)
         step = phase * phases
         p = torch.cat([step, step + 1], dim=1).long() % phases
         p_weights = torch.cat([1 - step.frac(), step.frac()], dim=1)
@@ -79,13 +90,15 @@ class Guide(nn.Module):
         places = (x[:, :, None] * columns + y[:, None]).flatten(1)
         rows = (places[:, :, None] * phases + p[:, None]).flatten(1) * 3
         rows = torch.stack([rows, rows + 1, rows + 2], dim=2).flatten(1)
-        weights = activity
+        weights = activity * gait_weights
         for axis in (x_weights, y_weights, p_weights, layer_weights):
             weights = (weights[:, :, None] * axis[:, None]).flatten(1)
         table = self.walking.view(-1, width)
         cues = functional.embedding_bag(rows, table, per_sample_weights=weights, mode="sum")
-        standing = self.standing.index_select(0, style[:, 0])
-        return Cue(*cues.addcmul_(1 - activity, standing).split(self._widths, dim=1))
+        cues = cues.addcmul_(cues * self._rates, rate - 1)
+        standing = (self.standing[gait] * gait_weights[:, :, None]).sum(dim=1)
+        standing = standing if move is None else standing + move
+        return Cue.of(cues.addcmul_(1 - activity, standing))
 
 
 def _neighbours(nodes: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:

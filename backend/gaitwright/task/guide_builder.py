@@ -1,125 +1,94 @@
-"""Fill the guide's table from the reference motions."""
-
-from dataclasses import dataclass, replace
+"""Fill the tables of the guide and of the moves from the material."""
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gaitwright.core.arrays import Array
-from gaitwright.core.figure import Figure
-from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
-from gaitwright.motion.cycles import best_cycle, stride_frames
-from gaitwright.motion.liveliness import liveliness
-from gaitwright.motion.styles import style_motion
+from gaitwright.motion import signals
 from gaitwright.rigging.model import rig_figure
-from gaitwright.task.cues import standing_cue, walking_cues
-from gaitwright.task.emphasis import Emphasis
+from gaitwright.task.cues import move_cues, standing_cue, walking_cues
 from gaitwright.task.guide import Guide
+from gaitwright.task.material import Material, Walk
+from gaitwright.task.moves import Moves
 from gaitwright.task.stride import Stride
-from gaitwright.task.travel import own_velocity, travelling
 
 _NODES = (6, 5)  # of forward and sideways speed
+_RUNNING_NODES = 3
 _MOST_PHASES = 128
-_MATCHING_PASSES = 2
-_MATCHED_CYCLES = 7
-
-
-@dataclass(frozen=True, eq=False)
-class Walk:
-    """What the guide takes from a clip that steps."""
-
-    cycle: Motion
-    velocity: Array  # (3,) the clip's own, within the rig's range
-    emphasis: Emphasis  # that makes the cycle as lively as the whole take
-
-
-@dataclass(frozen=True, eq=False)
-class Material:
-    """The clips of one gait, sorted. The first walk is the one that it is judged by."""
-
-    walks: list[Walk]
-    stands: list[Motion]
-    steps: bool  # whether any clip does; if none, the walk is borrowed, to catch itself with
-
-    @staticmethod
-    def of(motions: list[Motion], rig: Rig) -> "Material":
-        figure = rig_figure(rig)
-        stands = [motion for motion in motions if not _steps(motion, figure)]
-        walks = [_walk(motion, rig) for motion in motions if motion not in stands]
-        walks.sort(key=lambda walk: not walk.velocity.any())
-        return Material(walks or [_walk(style_motion("walk", rig), rig)], stands, bool(walks))
-
-    @property
-    def own_velocity(self) -> Array:
-        return self.walks[0].velocity * self.steps
+_WALKING_MID_STANCE = 0.3  # of a cycle
+_COMMITMENT = (12, 5)  # frames before a flight and after it
 
 
 def build_guide(material: Material, rig: Rig, phases: int = 0, exact: bool = True) -> Guide:
-    """Each command follows the clip nearest to it in velocity; one that stands sets the stance.
+    """In each gait, a command follows the clip nearest to it. One that stands sets the stance.
 
     Guides with the same `phases` that are not `exact` at their clips' velocities share a grid.
     """
-    figure, walks = rig_figure(rig), material.walks
-    phases = phases or min(max(len(walk.cycle) for walk in walks), _MOST_PHASES)
-    own = np.array([walk.velocity for walk in walks])
-    forward, sideways = (
-        _nodes(np.linspace(least, most, count), [0, *speeds * exact])
-        for (least, most), count, speeds in zip(rig.command_range, _NODES, own.T, strict=False)
-    )
+    phases = phases or min(max(len(walk.cycle) for walk in material.walks), _MOST_PHASES)
+    own = np.array([walk.velocity for walk in material.walks])
+    even = [
+        np.linspace(*ends, count) for ends, count in zip(rig.command_range, _NODES, strict=False)
+    ]
+    faster = np.linspace(even[0][-1], material.command_range[0, 1], 1 + _RUNNING_NODES)
+    even[0] = np.union1d(even[0], faster)
+    forward, sideways = (_nodes(even[axis], [0, *own[:, axis] * exact]) for axis in range(2))
     grid = np.array([[x, y, 0.0] for x in forward for y in sideways])
-    nearest = np.linalg.norm(grid[:, None, :2] - own[:, :2], axis=-1).argmin(axis=1)
-    standing = standing_cue(material.stands[0] if material.stands else figure.standing(), rig)
-    walking = torch.empty(len(grid), phases, 3, len(standing))
-    for index in np.unique(nearest):
-        stride = Stride(walks[index].cycle, figure, phases, walks[index].emphasis)
-        walking[nearest == index] = walking_cues(stride, grid[nearest == index], rig)
+    stand = material.stands[0] if material.stands else rig_figure(rig).standing()
+    standing = standing_cue(stand, rig).repeat(len(material.gaits), 1)
+    walking = torch.empty(len(standing), len(grid), phases, 3, standing.shape[1])
+    for table, walks in zip(walking, material.gaits, strict=True):
+        velocities = np.array([walk.velocity[:2] for walk in walks])
+        nearest = np.linalg.norm(grid[:, None, :2] - velocities, axis=-1).argmin(axis=1)
+        for index in np.unique(nearest):
+            table[nearest == index] = _cues(walks[index], grid[nearest == index], rig, phases)
     # Standing keeps the clock of stepping on the spot, for starts and stops.
-    standing[-1] = walking[np.abs(grid).sum(axis=1).argmin(), 0, 0, -1]
+    standing[:, -1] = walking[:, np.abs(grid).sum(axis=1).argmin(), 0, 0, -1]
     return Guide(
         torch.tensor(forward).float(),
         torch.tensor(sideways).float(),
-        walking.view(1, len(forward), len(sideways), *walking.shape[1:]),
-        standing[None],
+        walking.unflatten(1, (len(forward), len(sideways))),
+        standing,
     )
 
 
-def restage(guide: Guide, walk: Walk, rig: Rig) -> None:
-    """Change a guide in place at the walk's own velocity. Other commands are left as they are."""
+def restage(guide: Guide, gait: int, walk: Walk, rig: Rig) -> None:
+    """Change a gait in place at the walk's own velocity. Other commands are left as they are."""
     x, y = (
         int((nodes - speed).abs().argmin())
         for nodes, speed in zip(
             (guide.forward_speeds, guide.sideways_speeds), walk.velocity, strict=False
         )
     )
-    stride = Stride(walk.cycle, rig_figure(rig), guide.walking.shape[3], walk.emphasis)
-    guide.walking[0, x, y] = walking_cues(stride, walk.velocity[None], rig)[0]
+    guide.walking[gait, x, y] = _cues(walk, walk.velocity[None], rig, guide.walking.shape[3])[0]
 
 
-def _steps(motion: Motion, figure: Figure) -> bool:
-    """Whether it does more than stand: travels, marches on the spot or leaves the floor."""
-    marches = (~motion.contacts).mean(axis=0).min() > 0.15
-    flies = (~motion.contacts).all(axis=1).any()
-    return bool(own_velocity(motion, figure).any() or marches or flies)
+def build_moves(material: Material, rig: Rig) -> Moves | None:
+    if not material.moves:
+        return None
+    cues, committed, ledges = [], [np.zeros(1)], [np.zeros(1)]
+    for move in material.moves:
+        table, ledge = move_cues(move.motion, move.entry.rise, rig)
+        cues.append(table)
+        ledges.append(move.entry.rise * (np.arange(len(table)) == ledge))
+        before, after = _COMMITMENT
+        flying = signals.lasting(~move.motion.contacts.any(axis=1), FPS // 10)
+        committed.append(np.convolve(flying, np.ones(1 + before + after))[before:-after] > 0)
+    return Moves(
+        torch.cat([0 * cues[0][:1], *cues]),
+        *(torch.tensor(np.concatenate(each)[:, None]).float() for each in (committed, ledges)),
+        torch.tensor([0, *map(len, ledges)]).cumsum(0),
+    )
 
 
-def _walk(motion: Motion, rig: Rig) -> Walk:
-    figure = rig_figure(rig)
-    velocity = np.clip(own_velocity(motion, figure), *rig.command_range.T)
-    landings = (motion.contacts & ~np.roll(motion.contacts, 1, axis=0)).sum(axis=0)
-    several = motion.loop and landings.min() > 1
-    take = replace(motion.tiled(2), loop=False) if several else motion
-    cycle, emphasis = best_cycle(take, figure, rig=rig), Emphasis()
-    if cycle is not motion and velocity.any():
-        whole, travels, _ = travelling(motion, figure)
-        stride = Stride(cycle, figure, len(cycle))
-        frames = round(FPS / stride.frequencies(velocity[None])[0])
-        wanted = liveliness(whole, figure, stride_frames(motion), travels)
-        for _ in range(_MATCHING_PASSES):
-            played = Stride(cycle, figure, len(cycle), emphasis).walk(velocity, _MATCHED_CYCLES)
-            got = liveliness(played, figure, frames, np.ones(len(played), dtype=bool))
-            emphasis = emphasis.corrected(got, wanted, figure, pace=1.0)
-    return Walk(cycle, velocity, emphasis)
+def _cues(walk: Walk, velocities: Array, rig: Rig, phases: int) -> Tensor:
+    stride = Stride(walk.cycle, rig_figure(rig), phases, walk.emphasis)
+    cues = walking_cues(stride, velocities, rig)
+    # A run blends with a walk only if both are over the same foot at the same moment.
+    late = _WALKING_MID_STANCE - walk.cycle.contacts.mean() / 2
+    return cues.roll(round(late * phases * walk.runs), dims=1)
 
 
 def _nodes(even: Array, exact: list[float]) -> Array:

@@ -21,21 +21,21 @@ _JOINT_TOLERANCE, _LIFT_TOLERANCE, _TOUCH_TOLERANCE = 0.11, 0.012, 0.5
 
 
 class Habits:
-    def __init__(self, joints: Tensor, scale: float) -> None:
+    def __init__(self, joints: Tensor, scale: float, gaits: int = 1) -> None:
         root = torch.tensor(_ROOT_TOLERANCES) * torch.tensor([1, 1, scale, scale, 1, scale])
         others = [_JOINT_TOLERANCE] * len(joints) + 2 * [_LIFT_TOLERANCE * scale]
         self._tolerances = torch.cat([root, torch.tensor(others + 2 * [_TOUCH_TOLERANCE])])
         self._columns = torch.cat([torch.arange(len(root)), senses.ROOT_WIDTH + joints])
         self._touch_height = TOUCH_HEIGHT * scale
-        self._sums = torch.zeros(_BINS, len(self._tolerances))
-        self._counts = torch.zeros(_BINS, 1)
+        self._sums = torch.zeros(gaits * _BINS, len(self._tolerances))
+        self._counts = torch.zeros(gaits * _BINS, 1)
 
     def indulged(
         self, sensors: Tensor, heights: Tensor, cue: Cue, phase: Tensor, watched: Tensor
     ) -> Tensor:
         """(N,) how far the `watched` go beyond the habit; 0 on average. It learns from them too.
 
-        `heights` (N, 2) are those of the feet.
+        `heights` (N, 2) are those of the feet. The whole part of `phase` says which gait it is.
         """
         ids = watched.nonzero()[:, 0]
         heights, wanted = heights[ids].clamp(min=0), cue.foot_heights[ids]
@@ -43,7 +43,7 @@ class Habits:
         body = (sensors[ids] - cue.sensors[ids]).index_select(1, self._columns)
         errors = torch.cat([body, heights - wanted, early], dim=1) / self._tolerances
         errors = errors.nan_to_num_().clamp_(-_MOST_ERROR, _MOST_ERROR)
-        bins = (phase[ids, 0] * _BINS).long() % _BINS
+        bins = (phase[ids, 0] * _BINS).long() % len(self._counts)
         self._sums.mul_(_MEMORY).index_add_(0, bins, errors)
         self._counts.mul_(_MEMORY).index_add_(0, bins, torch.ones(len(ids), 1))
         habit = (self._sums / (self._counts + 10))[bins]

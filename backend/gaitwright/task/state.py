@@ -13,7 +13,11 @@ class State(NamedTuple):
     urge: Tensor  # (N, 1) seconds for which it will go on stepping
     alarm: Tensor  # (N, 1) 0 walks in style, 1 braces itself
     trim: Tensor  # (N, 1) rad/s by which it steers more than it was asked to
-    style: Tensor  # (N, 1) which of the guide's styles it follows
+    haste: Tensor  # (N, 1) the logarithm of the rate at which its gait plays, for a cadence
+    move: Tensor  # (N, 1) that it plays or is stopping for, counted from 1
+    cursor: Tensor  # (N, 1) frames into that move
+    bank: Tensor  # (N, 1) where its gaits begin in the guide, which for a base policy has many
+    shares: Tensor  # (N, G) of each gait; what is left goes to the first
     velocity: Tensor  # (N, 3) the command, eased in
     drift: Tensor  # (N, 3) recent mean of the velocity error
     action: Tensor  # (N, A) the last one

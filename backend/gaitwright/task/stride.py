@@ -14,6 +14,7 @@ from gaitwright.core.figure import Figure
 from gaitwright.core.footwork import foot_heights
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.parts import SIDES
+from gaitwright.core.zmp import GRAVITY
 from gaitwright.motion.anatomy import UP
 from gaitwright.motion.legs import place_feet
 from gaitwright.motion.pressure import shift_to_balance
@@ -37,6 +38,20 @@ class Poses:
     root_pos: Array  # (M, P, 3)
     root_quat: Array  # (M, P, 4)
     joint_pos: Array  # (M, P, J)
+
+    def played(
+        self, cycle: int, at: Array, travel: Array, contacts: Array, figure: Figure
+    ) -> Motion:
+        """One of them at (T,) fractional places, while its frame goes (T, 3) on from the origin."""
+        root_pos, root_quat, joint_pos = (_cyclic(each[cycle], at) for each in vars(self).values())
+        offset, turn = _travel(travel)
+        return Motion(
+            figure.joint_names,
+            offset + quaternions.rotate(turn, root_pos),
+            quaternions.multiply(turn, quaternions.normalise(root_quat)),
+            joint_pos,
+            _cyclic(contacts, at) > 0.5,
+        )
 
 
 class Stride:
@@ -73,6 +88,10 @@ class Stride:
     def velocity(self) -> Array:
         return self.own_stride * self.frequency
 
+    @property
+    def flies(self) -> bool:
+        return bool(self.contacts.max(axis=1).min() <= 0.5)
+
     def frequencies(self, velocities: Array) -> Array:
         """Cycles a second for (M, 3) velocities.
 
@@ -97,7 +116,11 @@ class Stride:
         wary._braced = True
         lifts = foot_heights(self._soles).max(axis=0).clip(1e-3)
         ordinary = dict(zip(LIFTS, (_BRACED_LIFT * figure.scale / lifts).clip(max=3), strict=True))
-        wary._emphasise(Emphasis(dict.fromkeys(SCALED, 0.5) | ordinary))
+        calmer = dict.fromkeys(SCALED, 0.5) | ordinary
+        # A run has no flight without its bounce.
+        wary._emphasise(
+            Emphasis(calmer | dict.fromkeys(("pelvis_bounce", *LIFTS)[: 3 * self.flies], 1.0))
+        )
         standing = figure.play(figure.standing())[0][0, figure.feet, 1]
         apart = np.maximum(
             wary._foot_pos[..., 1].mean(axis=0) * _SIDE_SIGNS, np.abs(standing) * 1.2
@@ -138,15 +161,7 @@ class Stride:
         poses, frequency = self.warp(velocity[None]), self.frequencies(velocity[None])[0]
         seconds = np.arange(round(cycles * FPS / frequency)) / FPS
         at = seconds * frequency * len(self.root_pos)
-        root_pos, root_quat, joint_pos = (_cyclic(each[0], at) for each in vars(poses).values())
-        offset, turn = _travel(velocity * seconds[:, None])
-        return Motion(
-            self.figure.joint_names,
-            offset + quaternions.rotate(turn, root_pos),
-            quaternions.multiply(turn, quaternions.normalise(root_quat)),
-            joint_pos,
-            _cyclic(self.contacts, at) > 0.5,
-        )
+        return poses.played(0, at, velocity * seconds[:, None], self.contacts, self.figure)
 
     def _rebalance(
         self, pos: Array, quat: Array, soles: Array, velocities: Array, frequencies: Array
@@ -157,13 +172,16 @@ class Stride:
         bearing /= bearing.sum(axis=1, keepdims=True)
         pressure = (soles.mean(axis=-2)[..., :2] * bearing[..., None]).sum(axis=-2)
         shift = shift_to_balance(self.figure, pos, quat, pressure, frequencies * phases)
-        shift *= self.contacts.max(axis=1).min() > 0.5  # a run is no pendulum
+        shift *= not self.flies  # a run is no pendulum
         # Near its own velocity the clip knows better than the pendulum does.
         away = velocities[:, :2] - self.velocity[:2]
         nearness = 1 - np.linalg.norm(away, axis=1) / (_OWN_WAY * self.figure.leg_length)
         own = np.column_stack([self._share(velocities), nearness, nearness]).clip(0, 1)
         own *= not self._braced
-        return shift - own[:, None] * shift[-1]
+        # In a curve it leans inward, as far as the pull to the centre asks.
+        inward = np.cross(velocities * UP, velocities * (1 - UP))
+        inward = (inward - own[:, 2:] * inward[-1]) * self.root_pos[:, 2].mean() / GRAVITY
+        return shift - own[:, None] * shift[-1] + inward[:, None]
 
     def _emphasise(self, emphasis: Emphasis) -> None:
         """Change the trunk, arms, head and feet. `warp` then fits the legs between them."""

@@ -1,5 +1,6 @@
 """Bring the arrays of a stored controller or learner up to the present format."""
 
+import msgspec
 import torch
 from torch import Tensor
 
@@ -8,9 +9,23 @@ _FOOT_COLUMNS_1 = 10  # places, heights, contacts and coming contacts
 _LOOK_AHEAD_COLUMNS = 8
 
 
-def controller_from_1(tensors: dict[str, Tensor]) -> tuple[dict[str, Tensor], dict[str, object]]:
-    """Its tensors and its design. It acts as before: what it did not see gets no weight."""
-    tensors = dict(tensors)
+def controller(tensors: dict[str, Tensor], version: int) -> dict[str, object]:
+    """Changes its tensors in place, and takes out its design and its repertoire."""
+    tables = {
+        name: msgspec.json.decode(tensors.pop(name).numpy().tobytes())
+        for name in tensors.keys() & {"design", "repertoire"}
+    }
+    if version < 2:
+        tables["design"] = _controller_from_1(tensors)
+    if version < 3:
+        tensors.setdefault("scale", torch.tensor(1.0))
+        gait = {"name": "walk", "velocity": tensors.pop("own_velocity").tolist()}
+        tables["repertoire"] = {"gaits": [gait]}
+    return tables
+
+
+def _controller_from_1(tensors: dict[str, Tensor]) -> dict[str, object]:
+    """Its design. It acts as before: what it did not see gets no weight."""
     design = {
         "hidden": tensors.pop("hidden").tolist(),
         "reflexes": False,
@@ -27,7 +42,7 @@ def controller_from_1(tensors: dict[str, Tensor]) -> tuple[dict[str, Tensor], di
     walking = tensors["guide.walking"]
     tensors["guide.walking"] = torch.cat([walking, 0 * walking[..., :1, :]], dim=-2)
     _widen(tensors, "normaliser", ["actor"], len(tensors["joints"]))
-    return tensors, design
+    return design
 
 
 def learner_from_1(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,0 +1,37 @@
+"""The commands that characters practise: velocities, styles, blends, cadences and moves."""
+
+import torch
+from torch import Generator, Tensor
+
+from gaitwright.core.motion import FPS
+from gaitwright.core.repertoire import TRIGGER
+from gaitwright.task.controller import Controller
+from gaitwright.task.settings import TaskSettings
+
+_BLEND_SHARE = 0.15
+_MOVE_SHARE = 0.15  # of new commands, that come with a move
+_IDLE_SECONDS = 2.0  # on average, before one that stands is given a move
+
+
+def draw_orders(
+    controller: Controller, settings: TaskSettings, count: int, random: Generator
+) -> Tensor:
+    """(count, COMMAND_WIDTH)."""
+    drawn = settings.conditions.draw_commands(controller.command_range, count, random)
+    own, blends, moves, blend, *picks = torch.rand(
+        7, count, 1, generator=random, device=drawn.device
+    )
+    repertoire = controller.repertoire
+    style, other = ((pick * len(repertoire.gaits)).floor() for pick in picks[:2])
+    trigger = (picks[2] * len(repertoire.feats)).ceil() * (moves < _MOVE_SHARE)
+    own = own < settings.own_speed_share
+    velocity = torch.where(own, controller.own_velocities[style[:, 0].long()], drawn)
+    blend = blend * ((blends < _BLEND_SHARE) & ~own)
+    return torch.cat([velocity, style, trigger, other, blend, 0 * blend], dim=1)
+
+
+def retrigger(controller: Controller, commands: Tensor, random: Generator) -> None:
+    """A trigger lasts one step. Those that stand idle get new ones now and then."""
+    luck, pick = torch.rand(2, len(commands), generator=random, device=commands.device)
+    idle = (commands[:, :3] == 0).all(dim=1) & (luck * _IDLE_SECONDS * FPS < 1)
+    commands[:, TRIGGER] = (pick * len(controller.repertoire.feats)).ceil() * idle
