@@ -15,7 +15,7 @@ from gaitwright.motion.styles import style_motion
 from gaitwright.sim.batch import Physics, Simulations
 from gaitwright.sim.scene import validation_model
 from gaitwright.task import senses
-from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.controller import Controller
 from gaitwright.task.emphasis import SCALED, Emphasis
 from gaitwright.task.habits import Habits
 from gaitwright.task.mirror import TWIST, Mirror
@@ -141,8 +141,7 @@ def test_senses_and_pose_are_inverses():
 
 
 def play(controller, state, command, frames, shove=0.0):
-    command = torch.tensor([[*command, 0.0, 0.0]])
-    assert command.shape[1] == COMMAND_WIDTH
+    command = torch.tensor([command]).float()
     with torch.no_grad():
         for _ in range(frames):
             sensors = controller.cue(state).sensors.clone()

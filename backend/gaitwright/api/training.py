@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,10 +24,11 @@ __all__ = ["MAX_SEED", "MAX_TRAINING_MINUTES", "train", "train_base"]
 
 MAX_TRAINING_MINUTES = 7 * 24 * 60
 MAX_SEED = 2**31 - 1
+_MOST_BUDGETS = 6  # a recipe's minutes are for each clip, up to this many
 
 
 def train(
-    motions: list[Motion],
+    motions: Sequence[Motion] | Mapping[str, Motion],
     rig: Rig,
     folder: Path,
     *,
@@ -39,8 +40,9 @@ def train(
     on_progress: Callable[[Progress], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> Outcome:
-    """Learn the motions' gait into a new or empty run folder. Stopping keeps the best policy.
+    """Learn the motions into a new or empty run folder. Stopping keeps the best policy.
 
+    Several, best given by name, become the gaits and moves of one policy.
     It ends when the gait is finished, or after the minutes. They count from `started`, a reading of
     `time.monotonic`, or else from this call. `recipe` is a name, a file or a value.
     """
@@ -53,17 +55,27 @@ def train(
     from gaitwright.learn.trainer import Training
 
     settings = find_recipe(recipe) if isinstance(recipe, str | Path) else recipe
+    names, clips = (
+        zip(*motions.items(), strict=True) if isinstance(motions, Mapping) else ((), motions)
+    )
+    if unknown := sorted(set(settings.moves) - set(names)):
+        raise RunError(f"No clip is named {unknown[0]!r}. Name a move after one of the clips.")
     return Training(
-        motions,
+        list(clips),
         rig,
         folder,
-        replace(settings, minutes=minutes or settings.minutes),
+        replace(settings, minutes=minutes or _usual_minutes(settings, len(clips))),
+        names=names,
         seed=seed,
         start_from=start_from,
         started=started,
         on_progress=on_progress,
         should_stop=should_stop,
     ).run()
+
+
+def _usual_minutes(recipe: Recipe, clips: int) -> float:
+    return recipe.minutes * min(clips + bool(recipe.step), _MOST_BUDGETS)
 
 
 def train_base(

@@ -6,7 +6,7 @@ from typing import Any
 
 CLIP_HELP = "a bundled style's name, a style file, a mocap file (BVH, AMC) or a motion file"
 RIG_HELP = "a bundled rig's name or a rig folder"
-MINUTES_HELP = "the most time to train; it stops sooner once finished (default: 5)"
+MINUTES_HELP = "the most time to train; it stops sooner once finished (default: 5 a clip)"
 
 
 def command(group: Any, name: str, purpose: str, handler: str) -> argparse.ArgumentParser:

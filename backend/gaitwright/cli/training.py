@@ -12,9 +12,27 @@ def add(top: Any) -> None:
     demo.add_argument("--minutes", type=float, metavar="N", help=MINUTES_HELP)
 
     train = command(
-        top, "train", "learn the gait of one or more clips; Ctrl-C keeps the best", "training.train"
+        top,
+        "train",
+        "learn clips as the gaits and moves of one policy; Ctrl-C keeps the best",
+        "training.train",
     )
-    train.add_argument("clips", nargs="+", metavar="CLIP", help=CLIP_HELP)
+    train.add_argument("clips", nargs="+", metavar="CLIP", help=f"{CLIP_HELP}; NAME=CLIP names it")
+    train.add_argument(
+        "--move",
+        dest="moves",
+        action="append",
+        default=[],
+        metavar="CLIP",
+        help="learn this as a one-off move, even if it looks like a gait",
+    )
+    train.add_argument(
+        "--step",
+        type=float,
+        default=0.0,
+        metavar="METRES",
+        help="also learn to jump onto a step this high",
+    )
     train.add_argument("--rig", required=True, help=RIG_HELP)
     train.add_argument(
         "-o", "--output", type=Path, required=True, metavar="RUN", help="a new or empty folder"
@@ -39,6 +57,11 @@ def add(top: Any) -> None:
     )
     train.add_argument(
         "--stylishness", type=float, default=0.0, metavar="X", help="from -1, safer, to 1"
+    )
+    train.add_argument(
+        "--ground",
+        metavar="KINDS",
+        help="also learn these, with commas between: uneven, sloped, soft, slippery",
     )
     train.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="only cpu works")
 

@@ -8,7 +8,7 @@ import signal
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from gaitwright import api
 from gaitwright.commands import Result, check_output
 from gaitwright.core.errors import RunError
 from gaitwright.core.files import refuse_filled, write_file
+from gaitwright.core.ground import ground_kinds
 from gaitwright.core.rig import Rig
 from gaitwright.report import PAGE_FILE
 
@@ -43,11 +44,16 @@ def train(arguments: Namespace) -> Result:
         raise RunError("This version trains on the processor only. Leave out --device.")
     refuse_filled(arguments.output)
     rig = Rig.load(arguments.rig)
-    motions = [api.reference(clip, rig) for clip in arguments.clips]
-    from gaitwright.learn.intent import intended
+    clips = _named([*arguments.clips, *arguments.moves])
+    motions = {name: api.reference(clip, rig) for name, clip in clips.items()}
+    from gaitwright.learn.intent import intended, on_ground
     from gaitwright.learn.presets import find_recipe
 
     recipe = intended(find_recipe(arguments.recipe), arguments.purpose, arguments.stylishness)
+    moves = (*recipe.moves, *list(clips)[len(arguments.clips) :])
+    recipe = replace(recipe, moves=moves, step=arguments.step or recipe.step)
+    if arguments.ground is not None:
+        recipe = on_ground(recipe, ground_kinds(arguments.ground))
     with watched(arguments) as settings:
         outcome = api.train(
             motions,
@@ -61,6 +67,18 @@ def train(arguments: Namespace) -> Result:
     page = arguments.output / PAGE_FILE
     result = {"run": str(arguments.output), "report": str(page), **asdict(outcome)}
     return result, [outcome.verdict, f"The run is in {arguments.output}. Its report is {page}."]
+
+
+def _named(clips: list[str]) -> dict[str, str]:
+    """Each is NAME=CLIP, or else is named after its file."""
+    named: dict[str, str] = {}
+    for given in clips:
+        name, equals, clip = given.partition("=")
+        if not (name and equals) or Path(given).exists():
+            name, clip = Path(given).stem, given
+        unused = (name + f" {n}" * (n > 1) for n in itertools.count(1))
+        named[next(each for each in unused if each not in named)] = clip
+    return named
 
 
 def base(arguments: Namespace) -> Result:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from gaitwright.core.errors import RunError
+from gaitwright.core.motion import Motion
 
 # The columns of a command. The first three are its velocity; any after them may be left out.
 STYLE = 3  # one of `Repertoire.styles`, counted from 0
@@ -21,6 +22,9 @@ class LearnedGait(Struct):
     velocity: tuple[float, float, float]  # its clip's own
     runs: bool = False  # it has a flight phase
     clips: list[int] | None = None  # which of the run's motions made it; None is all
+
+    def references(self, motions: list[Motion]) -> list[Motion]:
+        return motions if self.clips is None else [motions[clip] for clip in self.clips]
 
 
 class LearnedMove(Struct):

@@ -23,7 +23,7 @@ from gaitwright.evaluate.stage import Stage
 from gaitwright.motion.liveliness import leeway
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.travel import own_velocity
 
 _STRIDES = 3
@@ -48,11 +48,14 @@ class Difference(NamedTuple):
 
 
 def followed_stride(material: Material) -> Motion:
-    return material.walks[0].cycle if material.steps else replace(material.stands[0][:1], loop=True)
+    if material.steps:
+        return material.walks[0].cycle
+    return replace(material.as_one_gait().stands[0][:1], loop=True)
 
 
 def appraise(rig: Rig, controller: Controller, motions: list[Motion]) -> Appraisal:
-    figure, stride = rig_figure(rig), followed_stride(Material.of(motions, rig))
+    first = controller.repertoire.gaits[0].references(motions) or [rig_figure(rig).standing()]
+    figure, stride = rig_figure(rig), followed_stride(Material.of(first, rig))
     command = np.array(controller.own_command)
     cycle, start = controller.cycle_frames(command), SETTLING_SECONDS * FPS
     frames = start + (_STRIDES + 2) * cycle + FPS

@@ -8,6 +8,7 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.footwork import spans
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.evaluate.findings import Finding
 
 _WINDOW_STEP = 5  # frames between the walk's windows; every window of the reference is tried
 
@@ -24,6 +25,15 @@ def style_errors(walk: Motion, reference: Motion, travels: Array) -> tuple[float
         for each in (_angles(walk), frozen)
     )
     return float(walk_error / known.shape[1]), float(frozen_error / known.shape[1])
+
+
+def style_finding(errors: tuple[float, float] | None, complaint: str) -> Finding:
+    """For the result of `style_errors`, or None after a fall."""
+    limit = "at most 35, or under 60 within 3 degrees"
+    if errors is None:
+        return Finding(None, "%", limit, False, complaint)
+    error, share = errors[0], 100 * errors[0] / max(errors[1], 1e-6)
+    return Finding(share, "%", limit, share <= 35 or (error <= 3 and share < 60), complaint)
 
 
 def _angles(motion: Motion) -> Array:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from gaitwright.core.ground import Kinds
 from gaitwright.core.motion import Motion
 from gaitwright.core.requests import Purpose
 from gaitwright.core.rig import Rig
@@ -33,8 +34,9 @@ class Examiner:
         motions: list[Motion],
         record: Callable[[str, Findings], None],
         purpose: Purpose,
+        ground: Kinds = (),
     ) -> None:
-        self._record, self._purpose = record, purpose
+        self._record, self._purpose, self._ground = record, purpose, ground
         self._rig, self._controller, self._motions = rig, controller, motions
         self._trials = 0
         self._not_before = 0.0
@@ -63,7 +65,9 @@ class Examiner:
             spent = time.monotonic() - began
             in_time = time.monotonic() + _VALIDATION_IN_TRIALS * spent < deadline
             if in_time and passed(trial):
-                report = validate(rig, controller, self._motions, meanwhile=watch, purpose=purpose)
+                report = validate(
+                    rig, controller, self._motions, EPISODES, watch, purpose, self._ground
+                )
                 if report["ready"]:
                     return report
         self._not_before = time.monotonic() + _PAUSE * (time.monotonic() - began)

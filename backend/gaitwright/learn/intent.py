@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from gaitwright.core.ground import Kinds
 from gaitwright.core.requests import Purpose, check_intent
 from gaitwright.evaluate.randomised import EXAMS
 from gaitwright.learn.recipe import Recipe
@@ -21,6 +22,12 @@ def intended(recipe: Recipe, purpose: Purpose = "robot", stylishness: float = 0.
     if purpose == "screen":
         recipe = _for_the_screen(recipe)
     return _leaning(recipe, stylishness) if stylishness else recipe
+
+
+def on_ground(recipe: Recipe, ground: Kinds) -> Recipe:
+    """It practises and is examined on these kinds of ground, besides a level floor."""
+    conditions = replace(recipe.task.conditions, ground=ground)
+    return replace(recipe, task=replace(recipe.task, conditions=conditions))
 
 
 def _for_the_screen(recipe: Recipe) -> Recipe:

@@ -19,6 +19,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 @dataclass(frozen=True)
 class PpoSettings:
     simulations: Annotated[int, Meta(ge=2, le=65536)] = 2048
+    gpu_simulations: Annotated[int, Meta(ge=2, le=65536)] = 8192  # instead, on a GPU
     steps: Count = 12  # collected from each simulation between updates
     epochs: Count = 2
     minibatches: Count = 8
@@ -69,6 +70,12 @@ class Recipe:
     coach: bool = True  # adjust the guide until the walk is as lively as the clip
     stop_when_finished: bool = True
     purpose: Purpose = "robot"  # chooses the check that ends it; see `intent`
+    moves: tuple[
+        str, ...
+    ] = ()  # the names of clips that are one-off moves, whatever they look like
+    step: Annotated[float, Meta(ge=0, le=1)] = (
+        0.0  # metres, onto which it also learns its first jump
+    )
     controller: Design = field(default_factory=Design)
     task: TaskSettings = field(default_factory=TaskSettings)
     ppo: PpoSettings = field(default_factory=PpoSettings)

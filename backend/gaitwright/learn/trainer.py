@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -24,8 +24,9 @@ from gaitwright.learn.recipe import Recipe
 from gaitwright.learn.watch import Watch
 from gaitwright.report import PAGE_FILE
 from gaitwright.report.page import report_page
+from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.run import COACHING, LEARNER, POLICY, REPORT, Run
 
 CHECKPOINT_SECONDS = 10.0
@@ -80,20 +81,23 @@ class Training:
         folder: Path,
         recipe: Recipe,
         *,
+        names: Sequence[str] = (),
         seed: int,
         start_from: Path | None,
         started: float,
         on_progress: Callable[[Progress], None] | None,
         should_stop: Callable[[], bool] | None,
     ) -> None:
-        material = Material.of(motions, rig)
+        material = Material.of(motions, rig, names, recipe.moves, recipe.step)
         self._learner, coaching = new_learner(material, rig, recipe, seed, start_from)
         self._recipe, controller = self._learner.recipe, self._learner.controller
-        self._run = Run.create(folder, rig, motions, {"seed": seed, "recipe": asdict(self._recipe)})
-        self._coach = Coach(material.walks[0], rig, controller.guide, coaching)
+        settings = {"names": list(names), "seed": seed, "recipe": asdict(self._recipe)}
+        self._run = Run.create(folder, rig, motions, settings)
+        self._coach = Coach(material, rig, controller, coaching)
         self._watch, self._journal = Watch(self._learner), Journal(self._run)
+        self._ground = recipe.task.conditions.ground
         self._examiner = Examiner(
-            rig, controller, motions, self._journal.record_check, recipe.purpose
+            rig, controller, motions, self._journal.record_check, recipe.purpose, self._ground
         )
         self._on_progress, self._should_stop = on_progress, should_stop
         self._started, self._end = started, started + 60 * recipe.minutes
@@ -118,12 +122,17 @@ class Training:
             findings = nominal_findings(run.rig, controller, run.motions, brief=True)
             report = _withheld(to_report(findings, purpose), _STOPPED) | {"episodes": 0}
         elif report is None:
-            report = validate(run.rig, controller, run.motions, _CLOSING_EPISODES, purpose=purpose)
+            report = validate(
+                run.rig, controller, run.motions, _CLOSING_EPISODES, None, purpose, self._ground
+            )
             if report["ready"]:
                 report = _withheld(report, _UNCONFIRMED)
         if not stopped:
             run.write_json(REPORT, report)
-        page = report_page(run.rig, controller, run.motions, report, self._journal.history, notes)
+        shown = controller.repertoire.gaits[0].references(run.motions) or [
+            rig_figure(run.rig).standing()
+        ]
+        page = report_page(run.rig, controller, shown, report, self._journal.history, notes)
         run.write(PAGE_FILE, page.encode())
         seconds, last = time.monotonic() - self._started, self._progress
         verdict = " ".join([report["verdict"], *([] if ready else notes)])

@@ -19,11 +19,12 @@ from gaitwright.task.habits import Habits
 from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.moment import Moment
-from gaitwright.task.orders import draw_orders, retrigger
+from gaitwright.task.orders import draw_orders, retrigger, suited
 from gaitwright.task.references import References
 from gaitwright.task.rewards import task_reward, term_weights
 from gaitwright.task.settings import TaskSettings
 from gaitwright.task.state import State
+from gaitwright.task.terrain import Terrain
 
 _SHAKEN_SECONDS = 0.7  # after a push; calm returns over as long again
 _RETRY_SECONDS = 2.0  # a fall this soon after a push is blamed on it
@@ -65,12 +66,22 @@ class Environment:
         self.random = torch.Generator().manual_seed(seed)
         self._rig, self._figure = rig, rig_figure(rig)
         self._controller, self._settings, self._references = controller, settings, references
-        self._physics = physics = settings.conditions.draw_physics(count, self.random)
+        conditions = suited(settings.conditions, controller.repertoire)
+        self._physics = physics = conditions.draw_physics(count, self.random)
         self._traits = torch.stack([*vars(physics).values()][:4], dim=1)
         self._ends = end_bodies(self._figure) if settings.look == "agile" else []
         self._detailed = "stumble" in term_weights(settings.rewards, 0) or bool(self._ends)
         self._timestep = 0.0
+        self._speed_limits = torch.tensor(self._figure.speed_limits).float()
+<<<<<<< ours
         self._habits = Habits(controller.joints, self._figure.scale, len(controller.own_velocities))
+=======
+        self._terrain = None
+        if settings.conditions.hilly:
+            ground = settings.conditions.ground
+            self._terrain = Terrain(ground, count, self._figure.scale, self.random)
+        self._habits = Habits(controller.joints, self._figure.scale)
+>>>>>>> theirs
         self._state = controller.initial_state(count)
         self._commands = torch.zeros(count, COMMAND_WIDTH)
         self._cycles = torch.zeros(count, dtype=torch.long)
@@ -94,7 +105,9 @@ class Environment:
         self._weights = term_weights(settings.rewards, samples)
         timestep = TRAINING_TIMESTEP / 2**halvings
         if timestep != self._timestep:
-            model = training_model(self._rig, timestep, sense_floor=self._detailed)
+            model = training_model(
+                self._rig, timestep, sense_floor=self._detailed, foot_planes=bool(self._terrain)
+            )
             sims = Simulations(model, len(self._commands), self._physics, self._threads)
             if self._timestep:
                 sims.reset(torch.arange(len(sims.qpos)), self._sims.qpos, self._sims.qvel)
@@ -122,7 +135,10 @@ class Environment:
         targets, self._state = self._controller.act(
             action, before.sensors, self._commands, state, cue_before
         )
-        self._sims.step(targets)
+        if self._terrain:
+            self._terrain.step(self._sims, targets)
+        else:
+            self._sims.step(targets)
         self._cue = cue = self._controller.cue(self._state)
         tripped = self._climb()
         self._measure()
@@ -145,6 +161,7 @@ class Environment:
             < 1e-3,
             calm=self._calm(),
             joints=self._controller.joints,
+            speed_limits=self._speed_limits,
             scale=self._figure.scale,
             strictness=self._settings.strictness.at(self._samples),
         )
@@ -201,7 +218,7 @@ class Environment:
     def _measure(self) -> None:
         sensors, heading = senses.sense(self._sims.qpos, self._sims.qvel)
         root = self._sims.qpos[:, :3].float()
-        self._soles = self._sims.soles()
+        self._soles = (self._terrain or self._sims).soles()
         middles = self._soles.mean(dim=1).permute(2, 1, 0) - root[:, None]
         self._foot_places = senses.along_heading(middles, heading)[..., :2].flatten(1)
         ends = self._frame.ends

@@ -34,7 +34,8 @@ def foot_places(now: Moment) -> Tensor:
 def foot_lift(now: Moment) -> Tensor:
     """Each foot as high as in the guide."""
     error = now.foot_heights.clamp(min=0) - now.cue.foot_heights.T
-    return likeness(error.square_(), 0.012 * now.scale).mean(dim=0)
+    leeway = 1 + now.cue.foot_heights.amin(dim=1) / (0.06 * now.scale)  # wider high in the air
+    return likeness((error / leeway).square_(), 0.012 * now.scale).mean(dim=0)
 
 
 def footfalls(now: Moment) -> Tensor:
@@ -93,11 +94,16 @@ def fidget(now: Moment) -> Tensor:
     return (unrest + 0.2 * now.action_change) * now.resting * now.calm * now.strictness
 
 
+def overspeed(now: Moment) -> Tensor:
+    """Motors near or past their top speed, as a share of it."""
+    return (senses.joints(now.sensors)[1].abs() / now.speed_limits - 0.9).relu_().sum(dim=1)
+
+
 def alive(now: Moment) -> Tensor:
     return torch.ones_like(now.calm)
 
 
 TERMS = (
     *(pose, posture, foot_places, foot_lift, footfalls, sway, speed, turn),
-    *(slip, thud, jerk, haste, fidget, alive),
+    *(slip, thud, jerk, haste, fidget, overspeed, alive),
 )

@@ -81,6 +81,8 @@ class Material:
                 "Split the clips over several runs."
             )
         staged = [stage_move(name, motion, rig) for name, motion in feats.items()]
+        if not 0 <= step <= figure.leg_length:
+            raise MotionError(f"Cannot jump onto {step:g} m. Give a step lower than the hips.")
         if step:
             staged.append(_onto_step(feats, rig, step))
         command_range, fastest_walk = rig.command_range.copy(), 0.0

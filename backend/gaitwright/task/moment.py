@@ -25,6 +25,7 @@ class Moment:
     resting: Tensor  # (N,) bool: its command is zero, and has been eased in
     calm: Tensor  # (N,) 0 at a push, rising to 1 as that fades
     joints: Tensor  # those that the network moves
+    speed_limits: Tensor  # (J,)
     scale: float  # of the legs against standard ones
     strictness: float  # 0 for a beginner, rising to 1
 

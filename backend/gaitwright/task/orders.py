@@ -1,16 +1,27 @@
 """The commands that characters practise: velocities, styles, blends, cadences and moves."""
 
+from dataclasses import replace
+
 import torch
 from torch import Generator, Tensor
 
 from gaitwright.core.motion import FPS
-from gaitwright.core.repertoire import TRIGGER
+from gaitwright.core.repertoire import TRIGGER, Repertoire
+from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller
 from gaitwright.task.settings import TaskSettings
 
+_ATHLETIC_FRICTION = 0.5  # at least
 _BLEND_SHARE = 0.15
 _MOVE_SHARE = 0.15  # of new commands, that come with a move
 _IDLE_SECONDS = 2.0  # on average, before one that stands is given a move
+
+
+def suited(conditions: Conditions, repertoire: Repertoire) -> Conditions:
+    """Nobody runs or jumps on ice."""
+    least = _ATHLETIC_FRICTION * repertoire.athletic
+    low, high = conditions.friction
+    return replace(conditions, friction=(max(low, least), max(high, least)))
 
 
 def draw_orders(

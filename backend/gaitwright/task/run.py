@@ -14,7 +14,7 @@ from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.task.controller import Controller
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 POLICY = "policy.npz"  # the best controller so far
 LEARNER = "checkpoints/learner.npz"  # all networks at that moment, to train on from
 COACHING = "checkpoints/coaching.json"  # how the guide was adjusted by then
@@ -28,6 +28,7 @@ class Run:
     folder: Path
     rig: Rig
     motions: list[Motion]
+    names: list[str]  # of the motions; none if they were given without
 
     @staticmethod
     def create(folder: Path, rig: Rig, motions: list[Motion], settings: dict[str, Any]) -> Run:
@@ -39,7 +40,7 @@ class Run:
             raise OutputError(
                 f"Cannot start a run in {folder}: {error.strerror}. Choose another folder."
             ) from error
-        run = Run(folder, rig, motions)
+        run = Run(folder, rig, motions, settings.get("names", []))
         rig.save(folder / "rig")
         for index, motion in enumerate(motions):
             motion.save(_motion_path(folder, index))
@@ -53,7 +54,7 @@ class Run:
             header = json.loads((folder / "run.json").read_bytes())
             if (version := header["format_version"]) > FORMAT_VERSION:
                 raise RunError(f"{folder} has the newer run format {version}. Update Gaitwright.")
-            indices = range(header["motions"])
+            indices, names = range(header["motions"]), list(map(str, header.get("names", [])))
         except OSError as error:
             raise RunError(
                 f"There is no run at {folder}. Give a folder that `gaitwright train` made."
@@ -63,7 +64,7 @@ class Run:
                 f"{folder / 'run.json'} is damaged. Restore it from a copy, or train again."
             ) from error
         motions = [Motion.load(_motion_path(folder, index)) for index in indices]
-        return Run(folder, Rig.load(folder / "rig"), motions)
+        return Run(folder, Rig.load(folder / "rig"), motions, names)
 
     def controller(self, name: str = POLICY) -> Controller:
         return Controller.from_bytes(self.read(name), str(self.folder / name))

@@ -19,7 +19,14 @@ _LIKENESSES = {
     "turn": 1.0,
     "alive": 1.0,
 }
-_FAULTS = {"slip": -0.5, "thud": -10.0, "jerk": -0.4, "haste": -3.0, "fidget": -2.5}
+_FAULTS = {
+    "slip": -0.5,
+    "thud": -10.0,
+    "jerk": -0.4,
+    "haste": -3.0,
+    "fidget": -2.5,
+    "overspeed": -4.0,
+}
 _FOLLOWING = Group(steady(1 / sum(_LIKENESSES.values())), _LIKENESSES | _FAULTS)
 # Rougher than validation. Changes and pushes come at random moments, on average this often.
 _PRACTICE = Conditions(
