@@ -73,15 +73,11 @@ class Environment:
         self._detailed = "stumble" in term_weights(settings.rewards, 0) or bool(self._ends)
         self._timestep = 0.0
         self._speed_limits = torch.tensor(self._figure.speed_limits).float()
-<<<<<<< ours
         self._habits = Habits(controller.joints, self._figure.scale, len(controller.own_velocities))
-=======
         self._terrain = None
         if settings.conditions.hilly:
             ground = settings.conditions.ground
             self._terrain = Terrain(ground, count, self._figure.scale, self.random)
-        self._habits = Habits(controller.joints, self._figure.scale)
->>>>>>> theirs
         self._state = controller.initial_state(count)
         self._commands = torch.zeros(count, COMMAND_WIDTH)
         self._cycles = torch.zeros(count, dtype=torch.long)
