@@ -63,7 +63,8 @@ def _nominal(rig: Rig, controller: Controller, trigger: int) -> Findings:
     state = controller.initial_state(frames)
     state = state._replace(move=state.move + trigger, cursor=torch.arange(frames)[:, None].float())
     wanted = controller.cue(state).sensors
-    got, _ = senses.sense(torch.tensor(take.qpos[_TRIGGERED:][:frames, 0]), 0 * wanted[:, :-3])
+    qpos = torch.tensor(take.qpos[_TRIGGERED:][:frames, 0])
+    got, _ = senses.sense(qpos, 0 * qpos[:, 1:])
     clip, played = (
         torch.cat([each[:, senses.TILT], senses.joints(each)[0]], dim=1).rad2deg()
         for each in (wanted, got)

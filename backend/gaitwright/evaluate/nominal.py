@@ -22,7 +22,7 @@ from gaitwright.motion.footsteps import LEAST_DRAG_FRAMES
 from gaitwright.motion.liveliness import LIVELINESS_UNITS, leeway, liveliness
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
-from gaitwright.task.travel import travelling, twists
+from gaitwright.task.travel import standard, travelling, twists
 
 _EPISODES = 10
 _SECONDS = 10
@@ -114,7 +114,7 @@ class _Clip(NamedTuple):
 
 def _travelling(references: list[Motion], figure: Figure) -> _Clip | None:
     """The first that does."""
-    for reference in references:
+    for reference in (standard(each, figure) for each in references):
         whole, travels, _ = travelling(reference, figure)
         if travels.any():
             return _Clip(

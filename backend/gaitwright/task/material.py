@@ -19,7 +19,7 @@ from gaitwright.rigging.model import rig_figure
 from gaitwright.task.emphasis import Emphasis
 from gaitwright.task.staging import LONGEST_MOVE, StagedMove, jumps, stage_move
 from gaitwright.task.stride import Stride
-from gaitwright.task.travel import own_velocity, travelling
+from gaitwright.task.travel import own_velocity, standard, travelling
 
 _MATCHING_PASSES = 2
 _MATCHED_CYCLES = 7
@@ -180,10 +180,11 @@ def _walk(motion: Motion, rig: Rig) -> Walk:
     most[0] = rig.fastest_run if _runs(cycle) else most[0]
     velocity = np.clip(own_velocity(motion, figure), least, most)
     if cycle is not motion and velocity.any():
-        whole, travels, _ = travelling(motion, figure)
+        take = standard(motion, figure)
+        whole, travels, _ = travelling(take, figure)
         stride = Stride(cycle, figure, len(cycle))
         frames = round(FPS / stride.frequencies(velocity[None])[0])
-        wanted = liveliness(whole, figure, stride_frames(motion), travels)
+        wanted = liveliness(whole, figure, stride_frames(take), travels)
         for _ in range(_MATCHING_PASSES):
             played = Stride(cycle, figure, len(cycle), emphasis).walk(velocity, _MATCHED_CYCLES)
             got = liveliness(played, figure, frames, np.ones(len(played), dtype=bool))

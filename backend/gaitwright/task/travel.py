@@ -1,12 +1,16 @@
 """Where and how fast a reference travels."""
 
+import functools
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
+from gaitwright.core.errors import MotionError
 from gaitwright.core.figure import Figure
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.motion.cycles import best_cycle, stride_frames
 
 SLOWEST_TRAVEL = 0.05  # m/s for standard legs
 _TILED_SECONDS = 8.0
@@ -37,6 +41,20 @@ def travelling(motion: Motion, figure: Figure) -> tuple[Motion, Array, Array]:
     slowest = max(SLOWEST_TRAVEL * figure.scale, np.percentile(speed, 90) / 3)
     steps_with_both_feet = not whole.contacts.all(axis=0).any()  # or it only shifts its weight
     return whole, (speed > slowest) & steps_with_both_feet, velocity
+
+
+@functools.lru_cache(maxsize=32)
+def standard(motion: Motion, figure: Figure) -> Motion:
+    """What a gait is compared with: its take, or that take's stride as a loop.
+
+    A take must hold a second from every phase of a stride, or a perfect copy would not match it.
+    """
+    if motion.loop or len(motion) >= FPS + stride_frames(motion):
+        return motion
+    try:
+        return best_cycle(motion, figure)
+    except MotionError:
+        return motion
 
 
 def own_velocity(motion: Motion, figure: Figure) -> Array:
