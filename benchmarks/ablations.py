@@ -33,7 +33,7 @@ from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import cores
 from gaitwright.task.controller import Controller
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.travel import twists
 
 

@@ -31,7 +31,7 @@ from gaitwright.rigging.model import rig_figure
 from gaitwright.rigging.stance import analyse_stance
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 
 HEADS = (2.2, 3.2, 4.2, 5.2, 6.2)  # kg
 SHOVES = (0.5, 0.75, 1.0)  # m/s

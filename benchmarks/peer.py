@@ -27,7 +27,7 @@ from gaitwright.sim.batch import cores
 from gaitwright.task import senses
 from gaitwright.task.controller import Controller, Design
 from gaitwright.task.environment import Environment
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.references import Mix, References
 from gaitwright.task.rewards import Group
 from gaitwright.task.schedule import steady

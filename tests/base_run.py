@@ -11,7 +11,7 @@ from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.styles import style_motion
 from gaitwright.service.runs import runs_folder
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.run import POLICY, Run
 
 

@@ -47,7 +47,7 @@ def controller_for(mascot):
     """Makes an untrained controller of the mascot."""
     from gaitwright.learn.learner import new_controller
     from gaitwright.task.controller import Design
-    from gaitwright.task.guide_builder import Material
+    from gaitwright.task.material import Material
 
     def make(*motions, **design):
         return new_controller(Material.of(list(motions), mascot), mascot, Design(**design))

@@ -25,7 +25,7 @@ from gaitwright.motion.styles import bundled_styles, style_motion
 from gaitwright.rigging.floor import add_floor
 from gaitwright.rigging.model import compile_spec, rig_figure, rig_model, rig_spec
 from gaitwright.rigging.overlaps import shell_overlaps
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 
 SQUARE = np.array([[0.0, 0.0], [2.0, 0.0], [2.0, 2.0], [0.0, 2.0]])
 

@@ -25,7 +25,7 @@ from gaitwright.rigging.model import rig_figure, rig_model, shells
 from gaitwright.rigging.overlaps import shell_overlaps
 from gaitwright.rigging.stance import analyse_stance
 from gaitwright.sim.scene import training_model, validation_model
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 
 SQUARE = (
     np.array([[0, -1, -1], [0, 1, -1], [0, 1, 1], [0, -1, 1.0]]),

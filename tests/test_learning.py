@@ -8,7 +8,7 @@ from gaitwright.learn.optimiser import Optimiser, orthogonalised
 from gaitwright.learn.ppo import advantages
 from gaitwright.learn.recipe import PpoSettings, Recipe
 from gaitwright.motion.styles import style_motion
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.mirror import Mirror
 from gaitwright.task.networks import Normaliser, perceptron
 

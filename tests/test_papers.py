@@ -20,7 +20,7 @@ from gaitwright.task import looks, senses
 from gaitwright.task import paper_rewards as rewards
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.environment import Environment
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.moment import Moment
 from gaitwright.task.references import Mix, References
 from gaitwright.task.rewards import task_reward, term_weights

@@ -17,7 +17,7 @@ from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.intent import intended
 from gaitwright.learn.presets import RECIPES, changed
 from gaitwright.learn.recipe import Recipe
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.rewards import most_reward
 
 TINY = changed(Recipe(), {"ppo": {"simulations": 16, "steps": 4}})

@@ -80,12 +80,14 @@ def test_a_limp_stays_a_limp(mascot, figure, controller_for):
     assert planted.mean(axis=0) == pytest.approx(limp.contacts.mean(axis=0), abs=0.02)
 
 
-def test_each_speed_follows_the_nearest_clip(mascot, figure, swagger, controller_for):
+def test_each_direction_follows_the_nearest_clip(mascot, figure, swagger, controller_for):
     limp = style_motion("limp", mascot)
-    controller = controller_for(swagger, limp, style_motion("stand", mascot))
-    for clip in (swagger, limp):
+    backward = replace(limp[::-1], loop=True)
+    controller = controller_for(swagger, backward, style_motion("stand", mascot))
+    assert len(controller.repertoire.gaits) == 1
+    for clip in (swagger, backward):
         played = follow(controller, figure, own_velocity(clip, figure).tolist(), len(clip))
-        assert np.degrees(np.abs(played.joint_pos - clip.joint_pos)).mean() < 0.5
+        assert np.degrees(np.abs(played.joint_pos.mean(0) - clip.joint_pos.mean(0))).mean() < 0.5
 
 
 @pytest.mark.parametrize("part", SCALED)

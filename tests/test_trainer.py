@@ -21,7 +21,7 @@ from gaitwright.learn.learner import Learner, Lesson
 from gaitwright.learn.presets import COSTUME, RECIPES, changed, find_recipe
 from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.styles import style_motion
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.run import Run
 
 FEW = {"ppo": {"simulations": 16, "steps": 4}}

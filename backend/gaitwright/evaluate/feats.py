@@ -32,7 +32,7 @@ def move_findings(
     rig: Rig, controller: Controller, episodes: int, purpose: Purpose = "robot"
 ) -> Findings:
     """Each move once in nominal physics, and in `episodes` of the exam's."""
-    findings = {}
+    findings: Findings = {}
     for trigger, name in enumerate(controller.repertoire.moves, 1):
         found = _nominal(rig, controller, trigger)
         found |= _randomised(rig, controller, trigger, episodes, purpose)

@@ -11,7 +11,7 @@ from gaitwright.learn.learner import Learner
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.emphasis import Emphasis
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.run import COACHING, LEARNER, Run
 
 

@@ -13,6 +13,7 @@ from gaitwright.task.cues import move_cues, standing_cue, walking_cues
 from gaitwright.task.guide import Guide
 from gaitwright.task.material import Material, Walk
 from gaitwright.task.moves import Moves
+from gaitwright.task.staging import StagedMove
 from gaitwright.task.stride import Stride
 
 _NODES = (6, 5)  # of forward and sideways speed
@@ -29,11 +30,9 @@ def build_guide(material: Material, rig: Rig, phases: int = 0, exact: bool = Tru
     """
     phases = phases or min(max(len(walk.cycle) for walk in material.walks), _MOST_PHASES)
     own = np.array([walk.velocity for walk in material.walks])
-    even = [
-        np.linspace(*ends, count) for ends, count in zip(rig.command_range, _NODES, strict=False)
-    ]
-    faster = np.linspace(even[0][-1], material.command_range[0, 1], 1 + _RUNNING_NODES)
-    even[0] = np.union1d(even[0], faster)
+    slow, across = map(np.linspace, *rig.command_range[:2].T, _NODES)
+    fast = np.linspace(slow[-1], material.command_range[0, 1], 1 + _RUNNING_NODES)
+    even = np.union1d(slow, fast), across
     forward, sideways = (_nodes(even[axis], [0, *own[:, axis] * exact]) for axis in range(2))
     grid = np.array([[x, y, 0.0] for x in forward for y in sideways])
     stand = material.stands[0] if material.stands else rig_figure(rig).standing()
@@ -68,19 +67,19 @@ def restage(guide: Guide, gait: int, walk: Walk, rig: Rig) -> None:
 def build_moves(material: Material, rig: Rig) -> Moves | None:
     if not material.moves:
         return None
-    cues, committed, ledges = [], [np.zeros(1)], [np.zeros(1)]
-    for move in material.moves:
-        table, ledge = move_cues(move.motion, move.entry.rise, rig)
-        cues.append(table)
-        ledges.append(move.entry.rise * (np.arange(len(table)) == ledge))
-        before, after = _COMMITMENT
-        flying = signals.lasting(~move.motion.contacts.any(axis=1), FPS // 10)
-        committed.append(np.convolve(flying, np.ones(1 + before + after))[before:-after] > 0)
-    return Moves(
-        torch.cat([0 * cues[0][:1], *cues]),
-        *(torch.tensor(np.concatenate(each)[:, None]).float() for each in (committed, ledges)),
-        torch.tensor([0, *map(len, ledges)]).cumsum(0),
-    )
+    tables = [_move_tables(move, rig) for move in material.moves]
+    tables.insert(0, [torch.zeros_like(table[:1]) for table in tables[0]])
+    cues, committed, ledges = map(torch.cat, zip(*tables, strict=True))
+    return Moves(cues, committed, ledges, torch.tensor([0, *(len(t[0]) for t in tables)]).cumsum(0))
+
+
+def _move_tables(move: StagedMove, rig: Rig) -> list[Tensor]:
+    cues, ledge = move_cues(move.motion, move.entry.rise, rig)
+    before, after = _COMMITMENT
+    flying = signals.lasting(np.all(~move.motion.contacts, axis=1), FPS // 10)
+    committed = np.convolve(flying, np.ones(1 + before + after))[before:-after] > 0
+    ledges = move.entry.rise * (np.arange(len(cues)) == ledge)
+    return [cues, *(torch.tensor(each[:, None]).float() for each in (committed, ledges))]
 
 
 def _cues(walk: Walk, velocities: Array, rig: Rig, phases: int) -> Tensor:

@@ -13,8 +13,8 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task import senses
-from gaitwright.task.guide_builder import Material
 from gaitwright.task.looks import Frame, end_bodies
+from gaitwright.task.material import Material
 from gaitwright.task.schedule import Schedule, steady
 
 # Shares of the rig's command range: forward, sideways, turn.
