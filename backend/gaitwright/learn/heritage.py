@@ -1,18 +1,18 @@
 """What a training starts from: an earlier run, a base policy, or nothing."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
 from gaitwright.core.errors import RunError
 from gaitwright.core.files import BUNDLED_BASES, unpack_arrays
 from gaitwright.core.rig import Rig, bundled_rigs
+from gaitwright.learn.checkpoint import resume_from
 from gaitwright.learn.learner import Learner
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.emphasis import Emphasis
 from gaitwright.task.material import Material
-from gaitwright.task.run import COACHING, LEARNER, Run
+from gaitwright.task.run import Run
 
 
 def new_learner(
@@ -30,7 +30,7 @@ def new_learner(
             earlier = Run.open(start_from)
             if earlier.motions[0].joint_names != rig_figure(rig).joint_names:
                 raise ValueError("its rig has other joints")
-            content, controller = earlier.read(LEARNER), earlier.controller()
+            (content, coaching), controller = resume_from(earlier), earlier.controller()
             if controller.design.view != recipe.controller.view:
                 raise ValueError("it was trained with another recipe")
             # Its weights mean what they do only in its own networks.
@@ -42,8 +42,6 @@ def new_learner(
             )
             if not controller.command_range.any():
                 resume_at = recipe.task.command_reach.start
-            if (start_from / COACHING).exists():
-                coaching = Emphasis.parse(json.loads(earlier.read(COACHING)))
         learner = Learner(material, rig, recipe, seed)
         learner.inherit(content)
     except (OSError, ValueError) as error:

@@ -1,6 +1,11 @@
 """A training's learning curves, in `progress.json` and for TensorBoard."""
 
-from tensorboardX import SummaryWriter
+import contextlib
+import time
+
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event
+from tensorboardX.summary import scalar
 
 from gaitwright.evaluate.findings import Findings
 from gaitwright.task.run import CURVES, PROGRESS, Run
@@ -11,7 +16,9 @@ _MOST_ROWS = 2000
 class Journal:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._board = SummaryWriter(str((run.folder / CURVES).absolute()), flush_secs=10)
+        (run.folder / CURVES).mkdir(exist_ok=True)
+        # Not SummaryWriter: a full disk kills its thread, and its next call then waits for ever.
+        self._board = EventsWriter(str((run.folder / CURVES / "events").absolute()))
         self._samples = 0
         self._every, self._calls = 1, 0
         self.history: list[dict[str, float]] = []
@@ -20,7 +27,7 @@ class Journal:
         """A long training keeps ever fewer of its rows, so that saving stays quick."""
         self._samples = int(row["samples"])
         for name, value in row.items():
-            self._board.add_scalar(f"training/{name}", value, self._samples)
+            self._plot(f"training/{name}", value)
         if self._calls % self._every:
             self.history.pop()  # the latest row is always there, until the next
         self.history.append(row)
@@ -31,10 +38,18 @@ class Journal:
     def record_check(self, kind: str, findings: Findings) -> None:
         for name, finding in findings.items():
             if finding.limit and finding.value is not None:
-                self._board.add_scalar(f"{kind}/{name}", finding.value, self._samples)
+                self._plot(f"{kind}/{name}", finding.value)
 
     def save(self) -> None:
         self._run.write_json(PROGRESS, self.history)
+        with contextlib.suppress(OSError):
+            self._board.flush()
 
     def close(self) -> None:
-        self._board.close()
+        with contextlib.suppress(OSError):
+            self._board.close()
+
+    def _plot(self, tag: str, value: float) -> None:
+        event = Event(wall_time=time.time(), step=self._samples, summary=scalar(tag, value))
+        with contextlib.suppress(OSError):  # the next checkpoint reports a full disk
+            self._board.write_event(event)

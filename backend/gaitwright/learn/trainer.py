@@ -15,6 +15,7 @@ from gaitwright.evaluate.appraisal import followed_stride
 from gaitwright.evaluate.findings import CAVEATS, passed, so_far, to_report
 from gaitwright.evaluate.nominal import nominal_findings
 from gaitwright.evaluate.validation import validate
+from gaitwright.learn.checkpoint import drop_latest, save_latest
 from gaitwright.learn.coach import Coach
 from gaitwright.learn.examiner import Examiner
 from gaitwright.learn.heritage import new_learner
@@ -111,11 +112,14 @@ class Training:
         run, report, stopped = self._run, None, False
         with contextlib.closing(self._journal):
             try:
+                self._checkpoint()  # the run can be opened from its first moment
                 report = self._learn()
             except _Stopped:
                 stopped = True
             finally:
                 self._checkpoint(keep=report is not None)
+        if not stopped:
+            drop_latest(run)
         ready, controller, notes = report is not None, run.controller(), self._watch.notes
         purpose = self._recipe.purpose
         if stopped:
@@ -217,6 +221,7 @@ class Training:
             earlier = int(learner.experience) - sum(each.samples for each in self._recent)
             settled = len(self._recent) == _RECENT and earlier >= self._recipe.task.settled_at
             self._best_score = max(self._best_score, progress.score * settled)
+        save_latest(self._run, learner.to_bytes(), self._coach.coaching)
         self._journal.save()
 
     def _mean(self, name: str) -> float:

@@ -33,12 +33,12 @@ class StagedMove:
 
 def jumps(motion: Motion) -> bool:
     """Whether it leaves the floor with both feet together, as a run does not."""
-    down = motion.contacts.all(axis=1)
+    down = np.all(motion.contacts, axis=1)
     return any(
         end - start >= _SHORTEST_FLIGHT
         and down[max(start - _TOGETHER, 0) : start].any()
         and down[end : end + _TOGETHER].any()
-        for start, end in spans(~motion.contacts.any(axis=1))
+        for start, end in spans(np.all(~motion.contacts, axis=1))
     )
 
 
