@@ -62,10 +62,10 @@ class Discriminator(nn.Module):
         self, looks: Tensor, ideal_looks: Tensor, policy_updates: int, random: torch.Generator
     ) -> None:
         """Its share of an iteration in which the policy was updated this many times."""
-        sources = self._replay.add(looks), ideal_looks
+        sources, batch = (self._replay.add(looks), ideal_looks), (self._settings.batch,)
         for _ in range(max(policy_updates // self._settings.policy_updates, 1)):
             learned, reference = (
-                rows[torch.randint(len(rows), (self._settings.batch,), generator=random)]
+                rows[torch.randint(len(rows), batch, generator=random, device=rows.device)]
                 for rows in sources
             )
             self.normaliser.update(torch.cat([learned, reference]))

@@ -57,15 +57,15 @@ class Optimiser:
         self._ties = _tie(layers, *mirrors) if mirrors else []
 
     def descend(self, loss: Tensor) -> None:
-        for parameter, slope in zip(
-            self._parameters, torch.autograd.grad(loss, self._parameters), strict=True
-        ):
-            parameter.grad = slope.contiguous()
+        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, self._parameters)]
+        for parameter, slope in zip(self._parameters, slopes, strict=True):
+            parameter.grad = slope
         with torch.no_grad():
             for parameter, mirror in self._ties:
                 _symmetrise(parameter.grad, mirror)
-            if not nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True).isfinite():
-                return  # one blown-up simulation must not ruin the network
+            nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True)
+            for slope in slopes:
+                slope.nan_to_num_(0, 0, 0)  # one blown-up simulation must not ruin the network
             self._adam.param_groups[0]["lr"] = self.rate
             self._adam.step()
             self._momentum *= _MOMENTUM

@@ -75,7 +75,8 @@ class Ppo(nn.Module):
     def explore(self, observations: Tensor, random: torch.Generator) -> tuple[Tensor, Tensor]:
         """The mean action, and one drawn around it."""
         mean = self._mean(observations)
-        return mean, mean + self.log_noise.exp() * torch.randn(mean.shape, generator=random)
+        noise = torch.randn(mean.shape, generator=random, device=mean.device)
+        return mean, mean + self.log_noise.exp() * noise
 
     def embolden(self) -> None:
         """Explore more again, up to half as much again as at the start."""
@@ -92,11 +93,10 @@ class Ppo(nn.Module):
             gains = advantages(
                 rewards, values, experience.fell, settings.discount, settings.trace_decay
             )
-        batches = [
-            rows
-            for _ in range(settings.epochs)
-            for rows in torch.randperm(gains.numel(), generator=random).chunk(settings.minibatches)
-        ]
+        batches: list[Tensor] = []
+        for _ in range(settings.epochs):
+            order = torch.randperm(gains.numel(), generator=random, device=gains.device)
+            batches += order.chunk(settings.minibatches)
         # Networks this small gain more from a core each than from sharing every product.
         with ThreadPoolExecutor(1) as pool:
             returns = gains + values[:-1]

@@ -1,4 +1,8 @@
-"""bfloat16 triples the networks' speed where the processor has it, and is slow elsewhere."""
+"""bfloat16 triples the networks' speed where the processor has it, and is slow elsewhere.
+
+A GPU stays in float32: with networks this small its time goes into launching kernels, and each
+cast would be one more.
+"""
 
 import torch
 

@@ -51,7 +51,7 @@ class References:
         if not kinds:
             raise MotionError("The recipe uses none of these clips. Give it a weight for them.")
         self._by_speed = mix.by_speed
-        self._weights = [(weight, len(cycles)) for weight, cycles in kinds for _ in cycles]
+        self._weights = [(weight, len(cycles)) for weight, cycles in kinds]
         frames = [_frames(cycle, figure) for _, cycles in kinds for cycle in cycles]
         self.frames = Frame(*map(torch.cat, zip(*frames, strict=True)))
         self.velocities = torch.stack([each.sensors[:, senses.TWIST].mean(0) for each in frames])
@@ -61,10 +61,12 @@ class References:
 
     def choose(self, commands: Tensor, samples: int, random: torch.Generator) -> Tensor:
         """(N,) cycles for (N, 3) commands, after this much practice."""
-        weights = torch.tensor([weight.at(samples) / among for weight, among in self._weights])
+        weights = torch.cat(
+            [commands.new_full([among], kind.at(samples) / among) for kind, among in self._weights]
+        )
         if self._by_speed:
             return (torch.cdist(commands, self.velocities) + 1e3 * (weights == 0)).argmin(dim=1)
-        draws = torch.rand(len(commands), generator=random)
+        draws = torch.rand(len(commands), generator=random, device=commands.device)
         shares = (weights + 1e-9).cumsum(0)
         return torch.searchsorted(shares[:-1] / shares[-1], draws)
 
