@@ -97,9 +97,13 @@ class Ppo(nn.Module):
         for _ in range(settings.epochs):
             order = torch.randperm(gains.numel(), generator=random, device=gains.device)
             batches += order.chunk(settings.minibatches)
+        returns = gains + values[:-1]
+        if gains.device.type != "cpu":
+            self._teach_critic(experience, returns, batches, patience)
+            self._teach_actor(experience, gains, batches, patience)
+            return
         # Networks this small gain more from a core each than from sharing every product.
         with ThreadPoolExecutor(1) as pool:
-            returns = gains + values[:-1]
             critic = pool.submit(self._teach_critic, experience, returns, batches, patience)
             self._teach_actor(experience, gains, batches, patience)
             critic.result()

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import mujoco
 import torch
@@ -15,6 +15,7 @@ from gaitwright.sim.engine import Engine, Physics
 from gaitwright.sim.subsets import Masked, Subset
 
 Anything = TypeVar("Anything")
+Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,28 @@ class Device:
 CPU = Device(torch.device("cpu"), warp=False)
 CUDA = Device(torch.device("cuda", 0), warp=True)
 WARP_CPU = Device(torch.device("cpu"), warp=True)  # slow, but the code of a GPU on any machine
+
+
+class Twins(Generic[Module]):
+    """A module on the host, and its copy on a device. On the processor they are one."""
+
+    def __init__(self, host: Module, device: Device) -> None:
+        self.there = device.holding(host)
+        states = host.state_dict().values(), self.there.state_dict().values()
+        self._pairs = [] if self.there is host else list(zip(*states, strict=True))
+        self._versions = self._read_versions()
+
+    def agree(self) -> None:
+        """Copy each tensor that was written to since the last call over its twin."""
+        for (host, there), (at_host, at_device) in zip(self._pairs, self._versions, strict=True):
+            if host._version != at_host:
+                there.copy_(host)
+            elif there._version != at_device:
+                host.copy_(there)
+        self._versions = self._read_versions()
+
+    def _read_versions(self) -> list[tuple[int, int]]:
+        return [(host._version, there._version) for host, there in self._pairs]
 
 
 class _Moving(TorchFunctionMode):

@@ -1,5 +1,6 @@
 """What both engines share: the interface, the lag of targets and each simulation's own physics."""
 
+import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -25,6 +26,13 @@ class Physics:
     lag: Tensor  # seconds from a target to its effect, at most one control step
     strength: Tensor | None = None  # factor on the torque limits
     softness: Tensor | None = None  # seconds: the time constant of the floor's contacts
+
+
+def with_newton(model: mujoco.MjModel) -> mujoco.MjModel:
+    """A copy as Warp runs it, which has no PGS. Validation uses this solver too."""
+    model = copy.copy(model)
+    model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON
+    return model
 
 
 class Engine(ABC):

@@ -4,15 +4,13 @@ Warp's own stream is a blocking one, so CUDA orders its work against torch's def
 the host waiting. On Warp's CPU device the same calls record and replay a graph too.
 """
 
-import copy
-
 import mujoco
 import mujoco_warp
 import torch
 import warp
 from torch import Tensor
 
-from gaitwright.sim.engine import ROOT_BODY, Engine, Physics
+from gaitwright.sim.engine import ROOT_BODY, Engine, Physics, with_newton
 from gaitwright.sim.scene import FOOT_LOADS
 
 warp.config.log_level = warp.LOG_WARNING  # it would print into a command's output
@@ -32,9 +30,7 @@ class WarpSimulations(Engine):
     def __init__(
         self, model: mujoco.MjModel, count: int, physics: Physics | None, device: torch.device
     ) -> None:
-        model = copy.copy(model)
-        model.opt.solver = mujoco.mjtSolver.mjSOL_NEWTON  # Warp has no PGS
-        model.opt.ls_iterations = 20
+        model = with_newton(model)
         contacts = _CONTACTS_A_SHAPE * model.ngeom
         # The edges of each contact's friction pyramid; joint limits, joint friction and equalities.
         rows = (

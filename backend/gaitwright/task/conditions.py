@@ -1,5 +1,6 @@
 """What training and validation draw at random: physics, commands, pushes and noise."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -49,7 +50,7 @@ class Conditions:
         return "uneven" in self.ground or "sloped" in self.ground
 
     def draw_physics(self, count: int, random: Generator) -> Physics:
-        ranges = torch.tensor([(0, 1), self.extra_mass, self.gain, self.lag])
+        ranges = _constant(((0, 1), self.extra_mass, self.gain, self.lag), random.device)
         grip, extra_mass, gain, lag = uniform(ranges, count, random).T
         least, most = self.friction
         strength = gain if self.gain_scales_limits else None
@@ -65,13 +66,13 @@ class Conditions:
 
     def draw_commands(self, command_range: Tensor, count: int, random: Generator) -> Tensor:
         """(count, 3) from the rig's whole (3, 2) range."""
-        moving = torch.rand(count, 1, generator=random) >= self.standing_share
+        moving = torch.rand(count, 1, generator=random, device=random.device) >= self.standing_share
         return uniform(command_range, count, random) * moving
 
     def draw_pushes(self, count: int, scale: float, random: Generator) -> Tensor:
         """(count, 6) changes to the root's linear and angular velocity."""
         spin = (-self.push_spin, self.push_spin)
-        ranges = torch.tensor([(0, 1), (0, math.tau), spin, spin, spin])
+        ranges = _constant(((0, 1), (0, math.tau), spin, spin, spin), random.device)
         force, angle, *spins = uniform(ranges, count, random).T
         speed = self.push_speed * scale * force ** (1 / self.hard_bias)
         return torch.stack([speed * angle.cos(), speed * angle.sin(), 0 * speed, *spins], dim=1)
@@ -81,16 +82,24 @@ class Conditions:
         if not (self.sensor_noise or self.sensor_error):
             return sensors
         joints = (sensors.shape[1] - senses.ROOT_WIDTH) // 2
-        noise = torch.tensor([*_ROOT_NOISE, *[_ANGLE_NOISE] * joints, *[_SPEED_NOISE] * joints])
-        added, scaled = 2 * torch.rand(2, *sensors.shape, generator=random) - 1
+        sizes = (*_ROOT_NOISE, *[_ANGLE_NOISE] * joints, *[_SPEED_NOISE] * joints)
+        noise = _constant(sizes, sensors.device)
+        added, scaled = 2 * torch.rand(2, *sensors.shape, generator=random, device=noise.device) - 1
         return sensors * (1 + self.sensor_error * scaled) + self.sensor_noise * noise * added
 
 
 def _sometimes(bounds: Range, share: float, otherwise: Tensor, random: Generator) -> Tensor:
-    luck, drawn = uniform(torch.tensor([(0, 1), bounds]), len(otherwise), random).T
+    luck, drawn = uniform(_constant(((0, 1), bounds), random.device), len(otherwise), random).T
     return torch.where(luck < share, drawn, otherwise)
 
 
 def uniform(ranges: Tensor, count: int, random: Generator) -> Tensor:
     """(count, K) draws from (K, 2) ranges."""
-    return torch.lerp(ranges[:, 0], ranges[:, 1], torch.rand(count, len(ranges), generator=random))
+    shares = torch.rand(count, len(ranges), generator=random, device=ranges.device)
+    return torch.lerp(ranges[:, 0], ranges[:, 1], shares)
+
+
+@functools.lru_cache(maxsize=64)
+def _constant(values: tuple[float | Range, ...], device: torch.device) -> Tensor:
+    """Kept, so that no step copies it to a GPU again. Do not write to it."""
+    return torch.tensor(values, device=device).float()
