@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaitwright.core.errors import ClipError
+from gaitwright.core.handover import LOG_SUFFIXES, read_log
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.core.styles import bundled_styles
@@ -19,7 +21,7 @@ __all__ = ["edit", "reference", "retarget"]
 
 
 def reference(clip: str | Path, rig: Rig) -> Motion:
-    """A style's name or file, a mocap file or a motion file, as a motion of the rig."""
+    """A style's name or file, mocap, a joint log or a motion file, as a motion of the rig."""
     motion = _ready_made(clip, rig)
     return retarget(clip, rig)[0] if motion is None else motion
 
@@ -30,10 +32,14 @@ def retarget(
     *,
     bones: dict[str, str] | None = None,
     ease: bool = False,
+    rate: float | None = None,
     on_progress: Callable[[float], None] | None = None,
 ) -> tuple[Motion, MotionReport]:
-    """`reference`, with the figures of a clean motion. `bones` corrects a mocap file's bone map."""
-    motion = _ready_made(clip, rig)
+    """`reference`, with the figures of a clean motion.
+
+    `bones` corrects a mocap file's bone map. `rate` is that of a joint log with no time column.
+    """
+    motion = _ready_made(clip, rig, rate)
     from gaitwright.motion import quality, readers
     from gaitwright.motion import retarget as retargeting
 
@@ -72,8 +78,8 @@ def edit(
     return motion, quality.inspect(motion, rig)
 
 
-def _ready_made(clip: str | Path, rig: Rig) -> Motion | None:
-    """The motion of a style or a motion file; None for mocap."""
+def _ready_made(clip: str | Path, rig: Rig, rate: float | None = None) -> Motion | None:
+    """The motion of a style, a joint log or a motion file; None for mocap."""
     path = Path(clip)
     if (isinstance(clip, str) and clip in bundled_styles()) or path.suffix.lower() == ".toml":
         from gaitwright.motion.styles import style_motion
@@ -81,9 +87,16 @@ def _ready_made(clip: str | Path, rig: Rig) -> Motion | None:
         return style_motion(clip, rig)
     if not path.exists():
         raise ClipError(
-            f"There is no file {clip}. Give a mocap file, a motion file or a bundled style: "
-            f"{', '.join(bundled_styles())}."
+            f"There is no file {clip}. Give a mocap file, a joint log, a motion file or a bundled "
+            f"style: {', '.join(bundled_styles())}."
         )
+    if path.suffix.lower() in LOG_SUFFIXES:
+        from gaitwright.motion.joint_log import log_motion
+
+        motion, notes = log_motion(path.name, read_log(path), rig, rate)
+        for note in notes:
+            logging.getLogger("gaitwright").warning("%s: %s", path.name, note)
+        return motion
     if path.suffix.lower() != ".npz":
         return None
     from gaitwright.rigging.model import rig_figure

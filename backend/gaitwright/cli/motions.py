@@ -19,6 +19,7 @@ def add(top: Any) -> None:
     add_output(retarget, "OUT.npz", "the motion file to write")
     retarget.add_argument("--bones", type=Path, metavar="PRESET", help="correct the bone map")
     retarget.add_argument("--ease", action="store_true", help="soften mocap that overloads a motor")
+    retarget.add_argument("--rate", type=float, metavar="HZ", help="of a log with no time column")
     retarget.add_argument("--trim", type=numbers, metavar="START,END", help="keep these seconds")
     retarget.add_argument("--cycle", action="store_true", help="keep the best stride, as a loop")
     retarget.add_argument("--mirror", action="store_true", help="swap left and right")

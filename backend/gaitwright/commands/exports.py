@@ -6,19 +6,22 @@ from argparse import Namespace
 
 from gaitwright import api
 from gaitwright.commands import Result, check_output
-from gaitwright.core.files import write_file
+from gaitwright.core.handover import TARGETS, writing
 from gaitwright.core.rig import Rig
 
 
 def export(arguments: Namespace) -> Result:
-    check_output(arguments)
-    content = api.export(
-        arguments.source,
-        arguments.format,
-        rig=Rig.load(arguments.rig) if arguments.rig else None,
-        command=arguments.command,
-        seconds=arguments.seconds,
-    )
-    write_file(arguments.output, content, overwrite=arguments.overwrite)
-    result = {"output": str(arguments.output), "format": arguments.format}
-    return result, [f"Wrote {arguments.output}."]
+    source, format, path = arguments.source, arguments.format, arguments.output
+    rig, target = Rig.load(arguments.rig) if arguments.rig else None, TARGETS.get(format)
+    if target and target.holds == "rig":
+        if path.is_dir() or not path.suffix:
+            path /= f"robot{target.suffix}"
+        files = api.export_rig(source, format, path.name, rig=rig)
+    else:
+        check_output(arguments)
+        played = {"command": arguments.command, "seconds": arguments.seconds}
+        files = {path.name: api.export(source, format, rig=rig, **played)}
+    replace = arguments.overwrite
+    written = list(writing(path, files, overwrite=replace, overwrite_others=replace))
+    result = {"output": str(path), "format": format, "files": list(map(str, written))}
+    return result, [f"Wrote {path}.", *([target.advice] if target else [])]

@@ -44,6 +44,7 @@ def retarget(arguments: Namespace) -> Result:
             rig,
             bones=bones,
             ease=arguments.ease,
+            rate=arguments.rate,
             on_progress=lambda share: bar.update(min(share, 1.0) - bar.n),
         )
     tools = ("trim", "cycle", "mirror", "speed", "exaggerate")

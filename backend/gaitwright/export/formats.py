@@ -1,7 +1,7 @@
-"""The file formats that a motion can be exported in. Each name is also the file's suffix."""
+"""The file formats that a motion or a rig can be exported in."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 from PIL import Image
@@ -9,10 +9,13 @@ from PIL import Image
 from gaitwright.core.errors import OutputError
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
+from gaitwright.export import trainers
 from gaitwright.export.bvh import write_bvh
 from gaitwright.export.glb import write_glb
+from gaitwright.export.mjcf import write_mjcf
 from gaitwright.export.pictures import filmstrip, side_by_side
 from gaitwright.export.stage import VIEWS
+from gaitwright.export.urdf import write_urdf
 from gaitwright.rigging.model import rig_figure
 
 _LOOP_GIF_SECONDS = 3.0
@@ -22,10 +25,20 @@ _MOST_ROWS = 6
 
 def export_motion(motion: Motion, rig: Rig, format: str) -> bytes:
     """The content of a file in one of `FORMATS`."""
-    if format not in FORMATS:
-        raise OutputError(f"There is no format {format!r}. Choose one of {', '.join(FORMATS)}.")
+    check_format(format, FORMATS)
     rig_figure(rig).check(motion)
     return FORMATS[format](motion, rig)
+
+
+def export_rig(rig: Rig, format: str, name: str) -> dict[str, bytes]:
+    """The file `name` in one of `RIG_FORMATS`, and its meshes, by relative path."""
+    check_format(format, RIG_FORMATS)
+    return RIG_FORMATS[format](rig, name)
+
+
+def check_format(format: str, known: Collection[str]) -> None:
+    if format not in known:
+        raise OutputError(f"There is no format {format!r}. Choose one of {', '.join(known)}.")
 
 
 def _write_gif(motion: Motion, rig: Rig) -> bytes:
@@ -58,4 +71,11 @@ FORMATS: dict[str, Callable[[Motion, Rig], bytes]] = {
     "gif": _write_gif,
     "png": _write_png,
     "npz": _write_npz,
+    "isaacgym": trainers.write_isaac_gym,
+    "isaaclab": trainers.write_isaac_lab,
+    "mjlab": trainers.write_mjlab,
+    "mjlab-npz": trainers.write_mjlab_npz,
+    "mimickit": trainers.write_mimickit,
+    "amp-rsl-rl": trainers.write_amp_rsl_rl,
 }
+RIG_FORMATS = {"urdf": write_urdf, "mjcf": write_mjcf}

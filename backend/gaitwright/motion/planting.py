@@ -40,7 +40,7 @@ def plant(
 ) -> tuple[Motion, MotionReport]:
     """The nearest clean motion. One that is clean already comes back as it is."""
     figure = rig_figure(rig)
-    motion = _closed(motion, figure)
+    motion = closed(motion, figure)
     report = inspect(motion, rig, on_progress=on_progress)
     if report.clean:
         return motion, report
@@ -53,7 +53,7 @@ def plant(
     return planted, inspect(planted, rig, on_progress=on_progress)
 
 
-def _closed(motion: Motion, figure: Figure) -> Motion:
+def closed(motion: Motion, figure: Figure) -> Motion:
     """One cycle whose legs end at or just before their first pose, as a loop."""
     landings = (np.diff(motion.contacts.astype(int), axis=0) == 1).sum(axis=0)
     lone = landings.max() <= 1 and not motion.contacts.all(axis=0).any()

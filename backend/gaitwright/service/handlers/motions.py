@@ -11,9 +11,11 @@ from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError
 from gaitwright.core.matching import propose
 from gaitwright.core.motion import Motion
+from gaitwright.core.requests.handover import ReadJointLog
 from gaitwright.core.rig import Rig
 from gaitwright.motion.authoring import author
 from gaitwright.motion.generator import generate
+from gaitwright.motion.joint_log import log_motion
 from gaitwright.motion.planting import plant
 from gaitwright.motion.quality import MotionReport, inspect
 from gaitwright.motion.readers import parse_clip
@@ -55,6 +57,15 @@ def _retarget(request: requests.Retarget, work: Work) -> requests.Retargeted:
     step = functools.partial(work.step, "Retargeting")
     made = retarget(clip, rig, bones=bones, ease=request.ease, on_progress=step)
     return requests.Retargeted(survey, _reviewed(made.motion, rig, made.report))
+
+
+@handle.register
+def _read_joint_log(request: ReadJointLog, work: Work) -> requests.Reviewed:
+    rig = rig_of(request.rig)
+    motion, notes = log_motion(request.name, request.content, rig)
+    reviewed = _review(motion, rig, work)
+    reviewed.lines[1:1] = notes
+    return reviewed
 
 
 @handle.register
