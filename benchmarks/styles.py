@@ -1,6 +1,6 @@
 """Time leg IK, the gait generator and the pictures, and measure the bundled styles.
 
-python benchmarks/styles.py [--filmstrip docs/images/styles.png]
+python benchmarks/styles.py [--filmstrips docs/images]
 """
 
 import argparse
@@ -31,7 +31,7 @@ def timed(label: str, work: Callable[[], Result]) -> Result:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--filmstrip", type=Path, help="write the manual's picture here")
+    parser.add_argument("--filmstrips", type=Path, help="write the manual's pictures here")
     options = parser.parse_args()
     rig = Rig.load("mascot")
     figure = rig_figure(rig)
@@ -40,7 +40,7 @@ def main() -> None:
     for name in bundled_styles():
         motion = motions[name] = timed(f"generate {name}", partial(style_motion, name, rig))
         speed = motion.cycle_travel()[1][0] / motion.seconds
-        print(f"  {speed:.2f} m/s, a cycle of {motion.seconds:.2f} s")
+        print(f"  {speed:.2f} m/s, {motion.seconds:.2f} s long")
         print(*(f"  {line}" for line in inspect(motion, rig).lines()), sep="\n")
 
     many = motions["swagger"].lasting(60)[:3000]
@@ -54,8 +54,14 @@ def main() -> None:
     print(f"  {len(gif) / 1e6:.2f} MB")
     rows = pair | {name: motions[name] for name in ("march", "sneak", "limp")}
     strip = timed("a filmstrip of 40 stills", lambda: filmstrip(rig, rows, height=220))
-    if options.filmstrip:
-        strip.save(options.filmstrip, optimize=True)
+    if options.filmstrips:
+        strip.save(options.filmstrips / "styles.png", optimize=True)
+        athlete = Rig.load("athlete")
+        rows = {
+            name: style_motion(name, athlete) for name in ("run", "jump_forward", "bow", "wave")
+        }
+        strip = filmstrip(athlete, rows, columns=11, height=180)
+        strip.save(options.filmstrips / "moves.png", optimize=True)
 
 
 if __name__ == "__main__":
