@@ -5,6 +5,7 @@ Each imports what it needs when called: torch alone takes over a second to load.
 
 import os
 
+from gaitwright.api.deploying import *
 from gaitwright.api.exports import *
 from gaitwright.api.motions import *
 from gaitwright.api.rigs import *
