@@ -13,9 +13,9 @@ import pytest
 import torch
 from base_run import base_run
 
+from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.export.policy import Onboard, policy_onnx
 from gaitwright.task import senses
-from gaitwright.task.controller import COMMAND_WIDTH
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "walk_onnx.py"
 example = runpy.run_path(str(EXAMPLE))

@@ -52,7 +52,7 @@ def tensor(*values):
 
 def moment(state=None, **known):
     """Of one character with two joints."""
-    rest = State(*(torch.zeros(1, width) for width in (*[1] * 10, 3, 3, 2)))
+    rest = State(*(torch.zeros(1, width) for width in (*[1] * 10, 3, 3, 4, 2)))
     blank = dict.fromkeys(field.name for field in fields(Moment))
     usual = {"scale": 1.0, "calm": torch.ones(1), "resting": torch.tensor([False])}
     return Moment(**blank | usual | known | {"state": rest._replace(**state or {})})

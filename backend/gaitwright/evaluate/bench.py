@@ -19,7 +19,7 @@ from gaitwright.sim.engine import Physics
 from gaitwright.sim.scene import validation_model
 from gaitwright.task import senses
 from gaitwright.task.conditions import Conditions
-from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.controller import Controller
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +55,8 @@ def play_setups(
     push_seconds: Sequence[float],
     record: tuple[str, ...] = (),
 ) -> Iterator[Instant]:
-    """From standing, through (T, episodes, 3) commands, with a push at each of those times."""
-    figure, (frames, episodes, width) = rig_figure(rig), commands.shape
+    """From standing, through (T, episodes, 3 or more) commands, and pushes at those times."""
+    figure, (frames, episodes, _) = rig_figure(rig), commands.shape
     random, count = torch.Generator().manual_seed(SEED), len(setups) * episodes
 
     def each(name: str, *shape: int) -> Tensor:
@@ -73,7 +73,6 @@ def play_setups(
     sensors, sent = rest.sensors, [rest.targets] * (int(late.max()) + 1)
     upright = torch.ones(count, dtype=torch.bool)
     noise, push_speed = each("sensor_noise", 1), each("push_speed", 1)
-    commands = torch.nn.functional.pad(commands.float(), (0, COMMAND_WIDTH - width))
     pushed = {round(seconds * FPS) for seconds in push_seconds}
     for frame in range(frames):
         errors = Conditions(sensor_noise=1.0).blurred(torch.zeros_like(sensors[:episodes]), random)

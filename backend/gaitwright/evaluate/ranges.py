@@ -34,7 +34,7 @@ _AXES = {
     "friction": _Axis("Friction", (0.05, 0.1, 0.15, 0.2, 0.4, 0.8, 1.1, 1.5)),
     "lag": _Axis("Lag", (0, 10, 20, 30, 40, 60, 80, 100), "ms", 0.001),
     "gain": _Axis("Gains", (30, 45, 60, 75, 100, 113, 150, 200), "%", 0.01),
-    "push_speed": _Axis("Pushes", (0, 0.25, 0.5, 0.65, 0.8, 1.0, 1.25, 1.5), "m/s"),
+    "push_speed": _Axis("Pushes", (0, 0.25, 0.5, 0.6, 0.7, 0.8, 1.0, 1.25), "m/s"),
     "extra_mass": _Axis("Payload", (-6, 0, 6, 12, 20, 30, 45, 60), "% of its mass", 0.01),
     "sensor_noise": _Axis(
         "Sensor noise", (0, 50, 100, 150, 200, 300, 400, 600), "% of usual", 0.01

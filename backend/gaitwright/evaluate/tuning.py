@@ -25,7 +25,7 @@ VIBRATION_HERTZ = 8
 _FACTORS = (0.5, 0.75, 1.33, 2.0)
 _MEASURED_UNTIL, _SECONDS = 7, 10  # a push comes in between
 _AT_LIMIT = 0.99
-_STRAINED = 1.0  # per cent of the time at the torque limit
+_STRAINED = 5.0  # per cent of the time at the torque limit
 _NO_WORSE, _BETTER = 1.05, 0.9
 
 

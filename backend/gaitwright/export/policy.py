@@ -15,15 +15,17 @@ from torch import Tensor, nn
 
 from gaitwright import __version__
 from gaitwright.core.motion import FPS
+from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.core.rig import COMMAND_AXES, Rig
 from gaitwright.rigging.model import rig_figure, rig_model
 from gaitwright.task import senses
-from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.controller import Controller
 from gaitwright.task.run import Run
 from gaitwright.task.state import State
 
 FORMAT_VERSION = 1
 _OPSET = 18
+_COMMAND_NAMES = (*COMMAND_AXES, "style", "trigger", "other_style", "blend", "cadence")
 _HARD_TO_MEASURE = ("base_lin_vel", "base_height")
 
 
@@ -136,10 +138,14 @@ def _metadata(rig: Rig, controller: Controller, inputs: Iterable[str]) -> dict[s
         "joint_effort_limit": figure.torque_limits,
         "observation_names": inputs,
         "action_scale": [controller.design.action_scale],
-        "command_names": COMMAND_AXES,
+        "command_names": _COMMAND_NAMES,
         "command_min": controller.command_range[:, 0].tolist(),
         "command_max": controller.command_range[:, 1].tolist(),
         "default_command": controller.own_command,
+        "style_names": controller.repertoire.styles,
+        "style_speeds": controller.own_velocities[:, 0].tolist(),
+        "move_names": controller.repertoire.moves,
+        "move_seconds": [move.seconds for move in controller.repertoire.feats],
         "control_rate": [FPS],
         "base_body": figure.body_names[:1],
         "format_version": [FORMAT_VERSION],

@@ -27,6 +27,7 @@ from gaitwright.core.repertoire import (
     Repertoire,
 )
 from gaitwright.task import senses, upgrade
+from gaitwright.task.estimator import UNMEASURED, Estimator
 from gaitwright.task.guide import Cue, Guide
 from gaitwright.task.moves import Moves
 from gaitwright.task.networks import Activation, Normaliser, Widths, perceptron
@@ -56,6 +57,7 @@ class Design:
     view: View = "guided"  # what the network is shown
     guided: bool = True  # it corrects the guide's legs and tempo, or else moves all joints alone
     reflexes: bool = True  # its guide braces when off balance, and steers against a steady error
+    imu_only: bool = False  # it estimates its root's velocity and height, for want of sensors
     hidden: Widths = (128, 64, 64)
     activation: Activation = "hardswish"
     action_scale: float = 0.15  # radians per unit of action, and of exploration at the start
@@ -96,6 +98,7 @@ class Controller(nn.Module):
         width = self.observe(cue.sensors, rest, cue).shape[1]
         self.normaliser = Normaliser(width)
         self.actor = perceptron([width, *design.hidden, self.actions], design.activation, 0.01)
+        self.estimator = Estimator(self.sight(cue.sensors, rest, cue)) if design.imu_only else None
 
     @property
     def own_velocity(self) -> Tensor:
@@ -119,6 +122,7 @@ class Controller(nn.Module):
             "shares": len(self.own_velocities),
             "velocity": 3,
             "drift": 3,
+            "estimate": len(UNMEASURED),
             "action": self.actions,
         }
         return State(*(self.scale.new_zeros(count, wider.get(name, 1)) for name in State._fields))
@@ -133,6 +137,8 @@ class Controller(nn.Module):
     def forward(self, sensors: Tensor, command: Tensor, state: State) -> tuple[Tensor, State]:
         """(N, J) joint targets, and the state for the next step."""
         cue = self.cue(state)
+        if self.estimator:
+            sensors = self.estimator(self.sight(sensors, state, cue))
         action = self.actor(self.normaliser(self.observe(sensors, state, cue)))
         return self.act(action, sensors, command, state, cue)
 
@@ -149,10 +155,11 @@ class Controller(nn.Module):
         cue.sensors[:, senses.TWIST] -= trim * state.activity
         return cue
 
+    def sight(self, sensors: Tensor, state: State, cue: Cue) -> Sight:
+        return Sight(sensors, state, cue, self.joints, senses.joints(self._stance.sensors)[0][0])
+
     def observe(self, sensors: Tensor, state: State, cue: Cue) -> Tensor:
-        stance = senses.joints(self._stance.sensors)[0][0]
-        sight = Sight(sensors, state, cue, self.joints, stance)
-        return torch.cat(VIEWS[self.design.view](sight), dim=1)
+        return torch.cat(VIEWS[self.design.view](self.sight(sensors, state, cue)), dim=1)
 
     def act(
         self, action: Tensor, sensors: Tensor, command: Tensor, state: State, cue: Cue
@@ -203,6 +210,7 @@ class Controller(nn.Module):
             shares=self._eased_shares(command, state),
             velocity=state.velocity + change,
             drift=torch.lerp(state.drift, error, 1 / (_DRIFT_SECONDS * FPS)),
+            estimate=self.estimator.errors(sensors, cue) if self.estimator else state.estimate,
             action=action,
         )
         base = cue.targets if self.design.guided else self._stance.targets.expand_as(cue.targets)

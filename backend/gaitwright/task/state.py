@@ -20,4 +20,5 @@ class State(NamedTuple):
     shares: Tensor  # (N, G) of each gait; what is left goes to the first
     velocity: Tensor  # (N, 3) the command, eased in
     drift: Tensor  # (N, 3) recent mean of the velocity error
+    estimate: Tensor  # (N, 4) the last one of its `Estimator`, if it has one
     action: Tensor  # (N, A) the last one
