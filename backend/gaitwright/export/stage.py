@@ -22,7 +22,8 @@ _SHADOW_COLOUR = (96, 106, 132)
 _FLOOR_TONES = 7
 _TILE = 0.25  # metres
 _FACETS = 5  # along a tile of a ground that is not level
-_RELIEF = 2.2  # exaggerates its shading
+_RELIEF = 8.0  # how strongly those are shaded
+_CUT, _CUT_SHADE = 0.24, 3.6  # heights in front of the actor where it is cut open, and how dark
 _SUPERSAMPLING = 3
 _FOLLOW_SECONDS = 0.6
 # The camera, in heights of the character.
@@ -123,12 +124,18 @@ class Stage:
         dark = np.tile((cells[:-1, :-1] // _FACETS).sum(axis=-1).ravel() % 2, 2)
         aslant = _RELIEF * ([0, 0, 1] - normals) @ (_LAMP @ self.axes)
         haze = np.clip(1.5 + faces[:, 0, 0] / (1.3 * self.tall), 0, 1)
-        shades = haze * np.clip(0.85 + 0.3 * dark + 2 * aslant, 0, 3)
+        shades = haze * np.clip(0.85 + 0.3 * dark + aslant, 0, 3)
         corners = self._project(faces.reshape(-1, 3), _SUPERSAMPLING).reshape(-1, 3, 3)
         facing = raster.signed_areas(corners) < -1e-6
         width, height = self.size
         nearest = raster.rasterise(corners[facing], _SUPERSAMPLING * width, _SUPERSAMPLING * height)
         fine = np.append(shades[facing], 0)[nearest]
+        # The cut shows its profile.
+        edge = self.tall * np.linspace([_CUT, -1, 0], [_CUT, 1, 0], 200)
+        edge[:, 2] = terrain.under((edge @ self.turns[frame].T + track)[:, :2]) - track[2]
+        x, y, _ = self._project(edge, _SUPERSAMPLING).T
+        row, column = np.indices(fine.shape, sparse=True)
+        fine[row > np.interp(column, x, y)] = _CUT_SHADE
         return fine.reshape(height, _SUPERSAMPLING, width, _SUPERSAMPLING).mean(axis=(1, 3))
 
     def _shadow(self, vertices: Array, heights: Array) -> Array:
