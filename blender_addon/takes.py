@@ -13,6 +13,7 @@ import msgspec
 
 from gaitwright.core import requests, wire
 from gaitwright.core.errors import RunError
+from gaitwright.core.ground import Kinds, ground_kinds
 
 from . import link, snapshots, tasks
 from .character import is_rig
@@ -35,6 +36,7 @@ class Origin:
     purpose: requests.Purpose = "robot"
     stylishness: float = 0.0
     follows: str = ""  # the name of the take that it went on from
+    ground: Kinds = ()
 
 
 def rigs() -> list[Any]:
@@ -72,6 +74,7 @@ def add(rig: Any, run: str, origin: Origin) -> Any:
     take.name += f": {reference.name}" if reference else ""
     take.run, take.reference, take.follows = run, reference, origin.follows
     take.purpose, take.stylishness = origin.purpose.upper(), origin.stylishness
+    take.ground = set(origin.ground)
     for layer in origin.layers if all(each.action.find() for each in origin.layers) else ():
         kept = take.layers.add()
         kept.action, kept.place = layer.action.get(), layer.place
@@ -82,7 +85,8 @@ def origin_of(take: Any) -> Origin:
     whole = all(each.action for each in take.layers)
     layers = [Layer(Handle(each.action), each.place) for each in take.layers if whole]
     reference = Handle(take.reference) if take.reference else None
-    return Origin(reference, layers, take.purpose.lower(), take.stylishness, take.follows)
+    purpose, ground = take.purpose.lower(), ground_kinds(take.ground)
+    return Origin(reference, layers, purpose, take.stylishness, take.follows, ground)
 
 
 def unlisted(rig: Any) -> bool:
@@ -137,6 +141,7 @@ def restore(rig: Handle, scene: Handle, run: str) -> Steps[None]:
         uncover(rig.get())
     settings = scene.get().gaitwright
     settings.purpose, settings.stylishness = origin.purpose.upper(), origin.stylishness
+    settings.ground = set(origin.ground)
 
 
 def appraisal_section(run: str) -> str:

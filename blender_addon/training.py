@@ -236,7 +236,7 @@ def _conclude(session: Session, job: Job) -> Trained:
         if trained:
             take.verdict, take.folder, take.ready = trained.verdict, trained.folder, trained.ready
             take.purpose, take.stylishness = trained.purpose.upper(), trained.stylishness
-            take.seconds = trained.seconds
+            take.seconds, take.ground = trained.seconds, set(trained.ground)
         elif not session.begun:
             takes.remove(rig, job.id)
         elif not take.verdict:

@@ -6,6 +6,7 @@ from typing import Any
 
 from gaitwright.core import requests
 from gaitwright.core.errors import MotionError, RunError
+from gaitwright.core.ground import ground_kinds
 
 from .. import lineup, link, snapshots, takes, tasks, training
 from ..character import character_of
@@ -37,22 +38,25 @@ def train(
     purpose: requests.Purpose = "robot",
     stylishness: float = 0.0,
     start_from: str | None = None,
+    ground: Collection[str] = (),
 ) -> Task:
     """Learns the rig's animation, as it plays, into a new take. Gives a `requests.Trained`.
 
     `stylishness` goes from -1, safer, to 1. It begins with what the take `start_from` has learned.
+    Besides a level floor it learns each `ground`: uneven, sloped, soft or slippery.
     """
-    request = _request(rig, minutes, seed, purpose, stylishness, start_from)
+    request = _request(rig, minutes, seed, purpose, stylishness, start_from, ground)
     if not has_animation(rig):
         raise MotionError(NO_ACTION)
     follows = _ended(rig, start_from).name if start_from else ""
+    choices = purpose, stylishness, follows, request.ground
     if take := training.baked_layers(rig):
-        origin = takes.Origin(None, takes.origin_of(take).layers, purpose, stylishness, follows)
+        origin = takes.Origin(None, takes.origin_of(take).layers, *choices)
         clip = link.ask(requests.FetchClip(take.run), "Fetching the clip")
         return training.train(rig, request, origin, clip)
     reference = training.reference_of(rig)
     layers = snapshots.capture(rig, training.learned_from(rig))
-    origin = takes.Origin(reference and Handle(reference), layers, purpose, stylishness, follows)
+    origin = takes.Origin(reference and Handle(reference), layers, *choices)
     return training.train(rig, request, origin, sample_as_seen(Handle(rig), this_scene()))
 
 
@@ -64,12 +68,14 @@ def continue_take(
     seed: int = 0,
     purpose: requests.Purpose = "robot",
     stylishness: float = 0.0,
+    ground: Collection[str] = (),
 ) -> Task:
     """As `train`, from where a take was and on its own clip, whatever the rig plays now."""
     take = _ended(rig, run)
-    request = _request(rig, minutes, seed, purpose, stylishness, take.run)
+    request = _request(rig, minutes, seed, purpose, stylishness, take.run, ground)
     choices: dict[str, Any] = {"purpose": purpose, "stylishness": stylishness, "follows": take.name}
-    return training.train(rig, request, replace(takes.origin_of(take), **choices), None)
+    origin = replace(takes.origin_of(take), ground=request.ground, **choices)
+    return training.train(rig, request, origin, None)
 
 
 def stop_training(rig: Any = None) -> None:
@@ -135,11 +141,14 @@ def _request(
     purpose: requests.Purpose,
     stylishness: float,
     start_from: str | None,
+    ground: Collection[str],
 ) -> requests.Train:
     character_of(rig)
     training.require_idle(rig)
     requests.check_intent(purpose, stylishness)
-    return requests.Train({}, [], minutes, seed, purpose, stylishness, start_from)
+    return requests.Train(
+        {}, [], minutes, seed, purpose, stylishness, start_from, ground=ground_kinds(ground)
+    )
 
 
 def _take(rig: Any, run: str | None) -> Any:

@@ -30,6 +30,12 @@ PURPOSES = [
         "Easier conditions: sooner done, but not fit for hardware",
     ),
 ]
+GROUNDS = [
+    ("uneven", "Uneven", "Also learn to walk over bumps of 3 cm"),
+    ("sloped", "Sloped", "Also learn to walk up, down and across a slope of 5°"),
+    ("soft", "Soft", "Also learn to walk on a mat or a lawn, that gives 1 to 3 cm"),
+    ("slippery", "Slippery", "Also learn to walk on a floor with hardly any grip"),
+]
 _CAUSES = {
     "torque": "not enough torque",
     "speed": "too fast",
@@ -52,6 +58,7 @@ class GaitwrightTake(bpy.types.PropertyGroup):
     purpose: EnumProperty(items=PURPOSES)
     stylishness: FloatProperty()
     follows: StringProperty()
+    ground: EnumProperty(items=GROUNDS, options={"ENUM_FLAG"})
     training: BoolProperty()
     begun: BoolProperty()
     ready: BoolProperty()
@@ -74,7 +81,7 @@ class Learning(Button):
 
     @staticmethod
     def choices(settings: Any) -> dict[str, Any]:
-        names = ("minutes", "seed", "stylishness")
+        names = ("minutes", "seed", "stylishness", "ground")
         return {"purpose": settings.purpose.lower()} | {
             each: getattr(settings, each) for each in names
         }
@@ -206,6 +213,7 @@ def _facts(take: Any) -> str:
     facts = [f"For {'a robot' if take.purpose == 'ROBOT' else 'the screen'}"]
     if lean := round(100 * take.stylishness):
         facts.append(f"{abs(lean)}% {'more stylish' if lean > 0 else 'safer'}")
+    facts += [kind for kind, *_ in GROUNDS if kind in take.ground]
     if take.seconds:
         facts.append("{}:{:02}".format(*divmod(round(take.seconds), 60)))
     if take.follows:

@@ -63,6 +63,7 @@ class SceneSettings:
         precision=1,
         options=set(),
     )
+    ground: EnumProperty(name="Ground", items=takes_ui.GROUNDS, options={"ENUM_FLAG"})
     seed: IntProperty(
         name="Seed", description="Another number gives another attempt", min=0, options=set()
     )
@@ -176,6 +177,10 @@ class GAITWRIGHT_PT_training_options(Folded):
     def draw(self, context: Any) -> None:
         self.layout.prop(context.scene.gaitwright, "show_learner")
         self.layout.prop(context.scene.gaitwright, "seed")
+        self.layout.label(text="Also learn ground that is:")
+        grid = self.layout.grid_flow(row_major=True, columns=2, align=True)
+        for kind, *_ in takes_ui.GROUNDS:
+            grid.prop_enum(context.scene.gaitwright, "ground", kind)
 
 
 class GAITWRIGHT_PT_runs(Folded):

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from gaitwright.core.errors import RunError
+from gaitwright.core.ground import Kinds
 from gaitwright.core.messages import JobId
 from gaitwright.core.motion import Motion
 from gaitwright.core.requests.base import Files, Request
@@ -43,6 +44,7 @@ class Trained(Struct):
     ready: bool = False  # it passed the whole check of its purpose
     purpose: Purpose = "robot"
     stylishness: float = 0.0
+    ground: Kinds = ()
 
 
 class Train(Request):
@@ -54,6 +56,7 @@ class Train(Request):
     purpose: Purpose = "robot"
     stylishness: float = 0.0  # from -1, safer, to 1
     start_from: JobId | None = None
+    ground: Kinds = ()  # that it learns besides a level floor
 
 
 class Change(Struct):

@@ -61,7 +61,7 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
     earlier = runs.find_run(work.runs, request.start_from) if request.start_from else None
     motions = [checked(motion, rig) for motion in request.motions]
     work.step("Getting ready", 0.0)
-    from gaitwright.learn.intent import intended
+    from gaitwright.learn.intent import intended, on_ground
     from gaitwright.learn.recipe import Recipe
     from gaitwright.task.run import Run
 
@@ -73,7 +73,7 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
         folder,
         minutes=request.minutes,
         seed=request.seed,
-        recipe=intended(Recipe(), request.purpose, request.stylishness),
+        recipe=on_ground(intended(Recipe(), request.purpose, request.stylishness), request.ground),
         start_from=earlier,
         started=work.started,
         on_progress=_Broadcast(work, rig, folder),
@@ -88,6 +88,7 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
         outcome.ready,
         request.purpose,
         request.stylishness,
+        request.ground,
     )
     runs.store_outcome(folder, trained)
     return trained
