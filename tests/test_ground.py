@@ -128,7 +128,7 @@ def test_feet_rest_on_the_terrain_that_their_planes_stand_for(run, figure):
     for _ in range(15):
         terrain.step(sims, cue.targets)
     level = terrain.under(sims.qpos[:, None, :2].float())
-    soles = sims.soles().flatten(1, 2).T
+    soles = sims.soles().flatten(1, 2).permute(2, 1, 0)
     over = soles[..., 2] + level - terrain.under(soles[..., :2])
     assert level.std() > 0.3 and over.amin(dim=1).abs().max() < 0.008
     assert terrain.soles()[2].amin(dim=(0, 1)).abs().max() < 0.003

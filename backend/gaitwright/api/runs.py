@@ -32,7 +32,7 @@ def evaluate(folder: Path, ground: str | Sequence[str] | None = None) -> dict[st
 
     run = Run.open(folder)
     kinds = trained_ground(run) if kinds is None else kinds
-    return validate(run.rig, run.controller(), run.motions, **({"ground": kinds} if kinds else {}))
+    return validate(run.rig, run.controller(), run.motions, ground=kinds)
 
 
 def rollout(

@@ -18,8 +18,9 @@ from gaitwright.evaluate.grounds import scattered, shape_of
 from gaitwright.evaluate.stage import Stage, Take
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.engine import Physics
-from gaitwright.task.conditions import SOFT, Conditions, uniform
+from gaitwright.task.conditions import SOFT, SOFT_FRICTION, Conditions, uniform
 from gaitwright.task.controller import Controller
+from gaitwright.task.orders import suited
 from gaitwright.task.travel import twists
 
 EPISODE_SECONDS = 20
@@ -56,7 +57,8 @@ def randomised_findings(
     """
     scale = rig_figure(rig).scale
     random = torch.Generator().manual_seed(SEED if trial_seed is None else trial_seed)
-    physics, commands, pushes = _episodes(EXAMS[purpose], controller, episodes, scale, random)
+    exam = suited(EXAMS[purpose], controller.repertoire)
+    physics, commands, pushes = _episodes(exam, controller, episodes, scale, random)
     pushes = torch.cat([torch.zeros_like(pushes), pushes], dim=1)
     twice = Physics(*(each.repeat(2) for each in vars(physics).values() if each is not None))
     stage = Stage(rig, controller, 2 * episodes, twice, quick=trial_seed is not None)
@@ -102,10 +104,10 @@ def ground_findings(
     """The episodes with pushes again, on each kind of ground."""
 
     def survival(kind: Kind) -> float:
-        random, exam = torch.Generator().manual_seed(SEED), EXAMS[purpose]
-        if kind == "slippery":
-            exam = replace(exam, friction=exam.slippery_friction)
-        scale = rig_figure(rig).scale
+        random, scale = torch.Generator().manual_seed(SEED), rig_figure(rig).scale
+        exam = suited(EXAMS[purpose], controller.repertoire)
+        frictions = {"slippery": exam.slippery_friction, "soft": SOFT_FRICTION}
+        exam = replace(exam, friction=frictions.get(kind, exam.friction))
         physics, commands, pushes = _episodes(exam, controller, episodes, scale, random)
         if kind == "soft":
             softness = uniform(torch.tensor([SOFT]), episodes, random)[:, 0]

@@ -15,8 +15,9 @@ from gaitwright.task import senses
 Range = tuple[float, float]
 
 SOFT = (0.1, 0.2)  # seconds in which the floor gives
+SOFT_FRICTION = (0.7, 1.0)  # as of a mat. With less, MuJoCo's contacts hardly give
 
-_SLIPPERY_SHARE, _SOFT_SHARE = 0.3, 0.4  # of the simulations that practise on such ground
+_SLIPPERY_SHARE, _SOFT_SHARE = 0.3, 0.3  # of the simulations that practise on such ground
 _BOUNDLESS = 1e6
 # The largest errors of a usual state estimator, in the order of the sensors, and of encoders.
 _ROOT_NOISE = (0.03, 0.03, 0.08, 0.08, 0.15, 0.08, 0.15, 0.15, 0.01)
@@ -58,10 +59,13 @@ class Conditions:
             strength = torch.full_like(gain, _BOUNDLESS)
         friction = least + (most - least) * grip**self.slippery_bias
         softness = None
-        if "slippery" in self.ground:
-            friction = _sometimes(self.slippery_friction, _SLIPPERY_SHARE, friction, random)
-        if "soft" in self.ground:
-            softness = _sometimes(SOFT, _SOFT_SHARE, torch.full_like(gain, HARD), random)
+        if "slippery" in self.ground or "soft" in self.ground:
+            ranges = _constant(((0, 1), self.slippery_friction, SOFT_FRICTION, SOFT), random.device)
+            luck, slick, matted, give = uniform(ranges, count, random).T
+            slippery = (luck < _SLIPPERY_SHARE) & ("slippery" in self.ground)
+            soft = (luck > 1 - _SOFT_SHARE) & ("soft" in self.ground)
+            friction = torch.where(slippery, slick, torch.where(soft, matted, friction))
+            softness = torch.where(soft, give, HARD)
         return Physics(friction, extra_mass, gain, lag, strength, softness)
 
     def draw_commands(self, command_range: Tensor, count: int, random: Generator) -> Tensor:
@@ -86,11 +90,6 @@ class Conditions:
         noise = _constant(sizes, sensors.device)
         added, scaled = 2 * torch.rand(2, *sensors.shape, generator=random, device=noise.device) - 1
         return sensors * (1 + self.sensor_error * scaled) + self.sensor_noise * noise * added
-
-
-def _sometimes(bounds: Range, share: float, otherwise: Tensor, random: Generator) -> Tensor:
-    luck, drawn = uniform(_constant(((0, 1), bounds), random.device), len(otherwise), random).T
-    return torch.where(luck < share, drawn, otherwise)
 
 
 def uniform(ranges: Tensor, count: int, random: Generator) -> Tensor:
