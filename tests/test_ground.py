@@ -114,7 +114,7 @@ def test_soft_ground_gives_and_only_some_practise_on_it(run, figure):
     assert 0 < soft.sum() < 12 and 0 < slippery.sum() < 12
     take = Stage(run.rig, run.controller(), 12, physics).play(torch.zeros(40, 12, 3))
     sunk = [-clearances(take.motion(i), figure, Slope(0))[-1] for i in range(12)]
-    assert np.array_equal(np.array(sunk) > 0.002, soft)
+    assert np.array_equal(np.array(sunk) > 0.001, soft)
 
 
 def test_feet_rest_on_the_terrain_that_their_planes_stand_for(run, figure):
