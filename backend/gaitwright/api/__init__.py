@@ -10,6 +10,7 @@ from gaitwright.api.exports import *
 from gaitwright.api.motions import *
 from gaitwright.api.rigs import *
 from gaitwright.api.runs import *
+from gaitwright.api.sweeps import *
 from gaitwright.api.training import *
 
 # On many cores, idle OpenMP threads would spin against MuJoCo's. torch reads this as it loads.

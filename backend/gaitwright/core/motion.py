@@ -10,7 +10,7 @@ import numpy as np
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import MotionError
-from gaitwright.core.files import pack_arrays, unpack_arrays, write_file
+from gaitwright.core.files import pack_arrays, read_file, unpack_arrays, write_file
 
 FPS = 50
 FORMAT_VERSION = 1
@@ -116,7 +116,7 @@ class Motion:
     @staticmethod
     def load(path: Path) -> Motion:
         try:
-            content = path.read_bytes()
+            content = read_file(path)
         except OSError as error:
             raise MotionError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
         return Motion.from_bytes(content, str(path))

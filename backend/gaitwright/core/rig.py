@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import tomllib
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
-from gaitwright.core.files import BUNDLED_RIGS, write_file
+from gaitwright.core.files import BUNDLED_RIGS, leaves_folder, parse_toml, read_folder, write_folder
 from gaitwright.core.parts import PARTS, REQUIRED_PARTS
 
 FORMAT_VERSION = 1
@@ -32,7 +31,7 @@ class Rig:
     def from_files(files: dict[str, bytes], where: str = "The rig") -> Rig:
         try:
             return _parse(files)
-        except (KeyError, ValueError, TypeError, AttributeError) as error:
+        except (KeyError, ValueError, TypeError, AttributeError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise RigError(
                 f"{where} is not a usable rig: {cause}. See docs/formats.md for what a rig holds."
@@ -48,16 +47,17 @@ class Rig:
                 f"There is no rig at {name_or_folder}. Give a folder with model.xml and "
                 f"rig.toml, or a bundled rig: {', '.join(bundled_rigs())}."
             )
-        files = {
-            path.relative_to(folder).as_posix(): path.read_bytes()
-            for path in sorted(folder.rglob("*"))
-            if path.suffix.lower() in _SUFFIXES and path.is_file()
-        }
+        try:
+            files = read_folder(folder, lambda path: path.suffix.lower() in _SUFFIXES)
+        except OSError as error:
+            raise RigError(
+                f"Cannot read {error.filename}: {error.strerror}. "
+                "Keep the rig's own files in its folder, and nothing else."
+            ) from error
         return Rig.from_files(files, str(folder))
 
     def save(self, folder: Path) -> None:
-        for name, content in self.files.items():
-            write_file(folder / name, content)
+        write_folder(folder, self.files)
 
 
 def bundled_rigs() -> list[str]:
@@ -66,12 +66,11 @@ def bundled_rigs() -> list[str]:
 
 def _parse(files: dict[str, bytes]) -> Rig:
     for name in files:
-        path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or "\\" in name or ":" in name:
+        if leaves_folder(name):
             raise ValueError(f"the file {name!r} lies outside its folder")
     if "model.xml" not in files:
         raise KeyError("model.xml")
-    table = tomllib.loads(files["rig.toml"].decode("utf-8-sig"))
+    table = parse_toml(files["rig.toml"])
     if (version := table["format_version"]) > FORMAT_VERSION:
         raise RigError(
             f"This rig has format {version}, from a newer Gaitwright. Update Gaitwright."

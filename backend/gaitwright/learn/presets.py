@@ -1,6 +1,5 @@
 """The named recipes, and recipe files that change them."""
 
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import msgspec
 
 from gaitwright.core.errors import RunError
+from gaitwright.core.files import parse_toml, read_file
 from gaitwright.learn.recipe import AutoencoderSettings, PpoSettings, Recipe, StyleSettings
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Design
@@ -17,6 +17,7 @@ from gaitwright.task.schedule import Schedule, steady
 from gaitwright.task.settings import TaskSettings
 
 FORMAT_VERSION = 1
+_LARGEST = 1e15
 # Where the costume paper's stages end, in samples: standing, slow walking, and the step to style.
 _STANDS, _WALKS, _STRUTS = 200_000, 600_000, 1_500_000
 
@@ -135,12 +136,24 @@ def quick(recipe: Recipe) -> Recipe:
     )
 
 
+def guided(recipe: Recipe) -> Recipe:
+    """A paper's rewards on our guided controller, which can start from the base policy."""
+    ours, style = Recipe(), recipe.style
+    return replace(
+        ours,
+        coach=False,
+        task=replace(ours.task, rewards=recipe.task.rewards, habit_cost=steady(0.0)),
+        style=replace(ours.style, weight=style.weight, loss=style.loss),
+    )
+
+
 RECIPES = {
     "default": Recipe(),
     "scratch": Recipe(base=False),
     "costume": COSTUME,
     "agile": AGILE,
     "costume-quick": quick(COSTUME),
+    "costume-guided": guided(COSTUME),
     "agile-quick": quick(AGILE),
 }
 
@@ -150,12 +163,10 @@ def find_recipe(name: str | Path) -> Recipe:
     if isinstance(name, str) and name in RECIPES:
         return RECIPES[name]
     try:
-        table = tomllib.loads(Path(name).read_bytes().decode("utf-8-sig"))
+        table = parse_toml(read_file(Path(name)))
         if table.pop("format_version", None) != FORMAT_VERSION:
             raise ValueError(f"it lacks the line `format_version = {FORMAT_VERSION}`")
-        if (preset := str(table.pop("preset", "default"))) not in RECIPES:
-            raise ValueError(f"its preset is none of {', '.join(RECIPES)}")
-        return changed(RECIPES[preset], table)
+        return changed(Recipe(), table)
     except OSError as error:
         raise RunError(
             f"There is no recipe {str(name)!r}. Give a file, or one of: {', '.join(RECIPES)}."
@@ -166,10 +177,18 @@ def find_recipe(name: str | Path) -> Recipe:
 
 
 def changed(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
-    """With nested `changes`. A number does for a steady schedule, and False drops a part."""
+    """With nested `changes`. A number does for a steady schedule, and False drops a part.
+
+    A `preset` among them takes the recipe's place. Raises ValueError for what cannot be set.
+    """
+    changes = dict(changes)
+    if (preset := changes.pop("preset", None)) is not None:
+        if str(preset) not in RECIPES:
+            raise ValueError(f"its preset is none of {', '.join(RECIPES)}")
+        recipe = RECIPES[preset]
     wanted = _merged(msgspec.to_builtins(recipe), changes)
     result = msgspec.convert(wanted, Recipe)
-    _refuse_unknown(wanted, msgspec.to_builtins(result))
+    _refuse_unusable(wanted, msgspec.to_builtins(result))
     return result
 
 
@@ -184,8 +203,11 @@ def _merged(old: Any, new: Any) -> Any:
     return new
 
 
-def _refuse_unknown(wanted: Any, known: Any, path: str = "") -> None:
+def _refuse_unusable(wanted: Any, known: Any, path: str = "") -> None:
     for key, value in wanted.items() if isinstance(wanted, dict) else ():
         if key not in known:
             raise ValueError(f"there is no setting `{path}{key}`")
-        _refuse_unknown(value, known[key], f"{path}{key}.")
+        numbers = value if isinstance(value, list) else [value]
+        if any(isinstance(each, int | float) and not abs(each) < _LARGEST for each in numbers):
+            raise ValueError(f"`{path}{key}` is not a usable number")
+        _refuse_unusable(value, known[key], f"{path}{key}.")

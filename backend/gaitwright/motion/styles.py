@@ -1,12 +1,11 @@
 """Styles: small TOML files of gait parameters, bundled or the user's own."""
 
-import tomllib
 from pathlib import Path
 
 import msgspec
 
 from gaitwright.core.errors import ClipError
-from gaitwright.core.files import BUNDLED_STYLES
+from gaitwright.core.files import BUNDLED_STYLES, parse_toml, read_file
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.core.styles import bundled_styles
@@ -27,7 +26,7 @@ def style_motion(name: str | Path, rig: Rig) -> Motion:
 def read_style(name: str | Path) -> Gait | Move:
     path = BUNDLED_STYLES / f"{name}.toml" if name in bundled_styles() else Path(name)
     try:
-        return parse_style(path.read_bytes(), str(name))
+        return parse_style(read_file(path), str(name))
     except OSError as error:
         raise ClipError(
             f"Cannot read the style {name}: {error.strerror}. Give a style's .toml file, "
@@ -37,7 +36,7 @@ def read_style(name: str | Path) -> Gait | Move:
 
 def parse_style(content: bytes, name: str = "The file") -> Gait | Move:
     try:
-        table = tomllib.loads(content.decode("utf-8-sig"))
+        table = parse_toml(content)
         version = table.pop("format_version", None)
         if not isinstance(version, int):
             raise ValueError(f"it lacks the line `format_version = {FORMAT_VERSION}`")

@@ -1,0 +1,1 @@
+"""Train styles x seeds x settings, here or on a cluster, and rank them."""

@@ -1,0 +1,73 @@
+"""The costume paper's motion, task and safety scores, on the same episodes for every policy."""
+
+from dataclasses import replace
+
+import msgspec
+import torch
+from torch import Tensor
+
+from gaitwright.core.arrays import Array
+from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.rig import Rig
+from gaitwright.learn.presets import COSTUME
+from gaitwright.sim.batch import cores
+from gaitwright.task.conditions import Conditions
+from gaitwright.task.controller import Controller
+from gaitwright.task.environment import Environment
+from gaitwright.task.guide_builder import Material
+from gaitwright.task.looks import stride
+from gaitwright.task.references import Mix, References
+from gaitwright.task.rewards import Group
+from gaitwright.task.schedule import steady
+from gaitwright.task.settings import TaskSettings
+
+EPISODES, SECONDS = 64, 6
+_SEED = 2**31  # beyond those of training
+_EXAM = TaskSettings(
+    habit_cost=steady(0.0),
+    conditions=Conditions(),
+    own_speed_share=0.5,
+    standing_start_share=1.0,
+    retry_share=0.0,
+)
+_LOOK_EVERY = 3  # neighbouring steps tell the judge little more
+
+
+class Marks(msgspec.Struct):
+    scores: dict[str, float]  # 0..1: each reward group, and the share of episodes `upright`
+    looks: Array  # (N, features) steps at the clip's own speed, episode by episode
+    ideal_looks: Array  # every step of the clip's cycle
+
+
+def mark(rig: Rig, controller: Controller, motions: list[Motion]) -> Marks:
+    """An environment adds its rewards up, so the episodes are played once for each group."""
+    scores = {}
+    for name, group in COSTUME.task.rewards.items():
+        whole = Group(steady(1 / sum(group.terms.values())), group.terms)
+        rewards, upright, looks = _play(rig, controller, replace(_EXAM, rewards={name: whole}))
+        scores[name] = float((rewards * upright).mean())
+    scores["upright"] = float(upright[-1].float().mean())
+    return Marks(scores, looks.numpy(), _ideal_looks(Material.of(motions, rig), rig).numpy())
+
+
+@torch.no_grad()
+def _play(rig: Rig, controller: Controller, exam: TaskSettings) -> tuple[Tensor, Tensor, Tensor]:
+    """(T, N) rewards, (T, N) who has not fallen yet, and their looks at the clip's speed."""
+    environment = Environment(rig, controller, exam, None, EPISODES, _SEED, cores())
+    rows = []
+    for _ in range(SECONDS * FPS):
+        seen, _ = environment.observe()
+        step = environment.step(controller.actor(controller.normaliser(seen)))
+        at_own_speed = (step.velocity - controller.own_velocity).abs().sum(dim=1) < 1e-3
+        rows.append((step.reward, step.fell, at_own_speed, stride(*step.frames)))
+    rewards, fell, at_own_speed, looks = map(torch.stack, zip(*rows, strict=True))
+    upright = fell.cumsum(dim=0) == 0
+    shown = (upright & at_own_speed)[::_LOOK_EVERY]
+    return rewards, upright, looks[::_LOOK_EVERY].transpose(0, 1)[shown.T]
+
+
+def _ideal_looks(material: Material, rig: Rig) -> Tensor:
+    """From the clip itself, since a training may adjust its guide."""
+    references = References(material, rig, Mix(standing=steady(float(not material.steps))))
+    before, now, _ = references.windows(1).T
+    return stride(references.at(before), references.at(now))
