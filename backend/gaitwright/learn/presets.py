@@ -18,6 +18,7 @@ from gaitwright.task.settings import TaskSettings
 
 FORMAT_VERSION = 1
 _LARGEST = 1e15
+_OPTIONAL = {"references": msgspec.to_builtins(Mix())}  # a part as it is when first switched on
 # Where the costume paper's stages end, in samples: standing, slow walking, and the step to style.
 _STANDS, _WALKS, _STRUTS = 200_000, 600_000, 1_500_000
 
@@ -195,7 +196,10 @@ def changed(recipe: Recipe, changes: dict[str, Any]) -> Recipe:
 def _merged(old: Any, new: Any) -> Any:
     if isinstance(new, dict):
         old = old if isinstance(old, dict) else {}
-        return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+        return old | {
+            key: _merged(_OPTIONAL.get(key) if old.get(key) is None else old[key], value)
+            for key, value in new.items()
+        }
     if new is False and not isinstance(old, bool):
         return None
     if isinstance(old, dict) and "first" in old:
