@@ -18,6 +18,7 @@ def environment(home):
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "RAY_TMPDIR"), str(home)),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # loopback, with no probe for its own address
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",  # or other tests would starve it
         "RAY_AUTH_MODE": "token",
     }
 

@@ -37,7 +37,7 @@ from gaitwright.rigging.meshes import rig_meshes
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sweep.plan import BUNDLED, read_plan
 from gaitwright.task.controller import Controller, Design
-from gaitwright.task.guide_builder import Material
+from gaitwright.task.material import Material
 from gaitwright.task.run import Run
 
 NUMBERS = [b"0", b"-1", b"1", b"0.5", b"1e-30", b"1e8", b"-1e308", b"nan", b"inf", b"9" * 400]
@@ -232,7 +232,9 @@ if __name__ == "__main__":
             except Exception as error:
                 calls = traceback.extract_tb(error.__traceback__)
                 call = [each for each in calls if "site-packages" not in each.filename][-1]
-                if (fault := f"{type(error).__name__} at {call.filename}:{call.lineno}") not in faults:
+                if (
+                    fault := f"{type(error).__name__} at {call.filename}:{call.lineno}"
+                ) not in faults:
                     faults.add(fault)
                     print(f"  {kind}, seed {seed}: {fault}: {str(error)[:120]}", flush=True)
         print(f"{kind}: {seed} files, {len(faults)} faults", flush=True)

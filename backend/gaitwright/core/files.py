@@ -141,6 +141,8 @@ def _array(content: bytes) -> Array:
         array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
     except (MemoryError, OverflowError, SyntaxError, TypeError, tokenize.TokenError) as error:
         raise ValueError("an array in it has a damaged header") from error
+    if array.dtype.kind not in "biufUS":
+        raise ValueError("an array in it holds neither plain numbers nor text")
     # An array of empty rows takes no space, however long it would take to go through.
     if max((array.size, *array.shape)) > max(len(content), _LONGEST_EMPTY_SIDE):
         raise ValueError("an array in it has a damaged header")

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import itertools
 import posixpath
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -18,6 +16,7 @@ from gaitwright.core.errors import RigError
 from gaitwright.core.figure import Figure
 from gaitwright.core.mesh_points import mesh_points, numbers, outermost
 from gaitwright.core.rig import Rig
+from gaitwright.core.robot_files import parse_xml
 from gaitwright.core.shells import Shells
 from gaitwright.core.slices import Sliced
 
@@ -42,7 +41,7 @@ def read_solids(rig: Rig, figure: Figure) -> Sliced[tuple[Shells, Array]]:
         model = _Model(rig.files)
         shells = yield from _shells(model, figure)
         return shells, np.array([model.inertia(body) for body in model.root.iter("body")])
-    except (ElementTree.ParseError, KeyError, ValueError, IndexError) as error:
+    except (KeyError, ValueError, IndexError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise RigError(
             f"The shells of {rig.name} cannot be read in Blender: {cause}. "
@@ -194,7 +193,7 @@ class _Model:
         return bare[posixpath.basename(path).lower()]
 
     def _open(self, path: str, opened: set[str]) -> Element:
-        root = ElementTree.fromstring(re.sub(rb"(?s)<!--.*?-->", b"", self._file(path)).strip())
+        root = parse_xml(self._file(path), path)
         for parent in root.findall(".//include/.."):
             children = []
             for child in parent:

@@ -3,10 +3,11 @@
 from pathlib import Path, PurePath
 
 from gaitwright.core.errors import ClipError
+from gaitwright.core.files import MAX_FILE_BYTES, read_file
 
 MOCAP_SUFFIXES = (".bvh", ".amc")
 BLENDER_SUFFIXES = (".fbx", ".glb", ".gltf", ".vrm", ".vrma", ".blend")
-MAX_BYTES = 500 << 20
+MAX_BYTES = MAX_FILE_BYTES
 
 
 def check_format(name: str) -> str:
@@ -37,7 +38,7 @@ def gather_files(path: Path) -> dict[str, bytes]:
         if check_format(path.name) == ".amc":
             paths.append(_skeleton_beside(path))
             check_size(paths[1].name, paths[1].stat().st_size)
-        return {each.name: each.read_bytes() for each in paths}
+        return {each.name: read_file(each) for each in paths}
     except OSError as error:
         raise ClipError(
             f"Cannot read {error.filename or path}: {error.strerror}. Check the path."

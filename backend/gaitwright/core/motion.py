@@ -14,6 +14,9 @@ from gaitwright.core.files import pack_arrays, read_file, unpack_arrays, write_f
 
 FPS = 50
 FORMAT_VERSION = 1
+MAX_FRAMES = 1_000_000
+_MAX_JOINTS = 2000
+_MAX_VALUE = 1e9  # far beyond any length or angle, and far from overflowing
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +106,7 @@ class Motion:
     def from_bytes(content: bytes, name: str = "The motion") -> Motion:
         try:
             return _parse(unpack_arrays(content))
-        except (KeyError, ValueError, TypeError) as error:
+        except (KeyError, ValueError, TypeError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
             raise MotionError(
                 f"{name} is not a usable motion file: {cause}. "
@@ -139,15 +142,19 @@ def _parse(arrays: dict[str, Array]) -> Motion:
         )
     if float(arrays["fps"]) != FPS:
         raise ValueError(f"it has {arrays['fps']} frames a second instead of {FPS}")
+    if len(arrays["joint_names"]) > _MAX_JOINTS:
+        raise ValueError(f"it has more than {_MAX_JOINTS:,} joints")
     joint_names = tuple(str(name) for name in arrays["joint_names"])
     frames = len(arrays["root_pos"])
     if frames == 0:
         raise ValueError("it has no frames")
+    if frames > MAX_FRAMES:
+        raise ValueError(f"it has more than {MAX_FRAMES:,} frames")
     widths = {"root_pos": 3, "root_quat": 4, "joint_pos": len(joint_names), "contacts": 2}
     for key, width in widths.items():
         if arrays[key].shape != (frames, width):
             raise ValueError(f"{key} has shape {arrays[key].shape} instead of {(frames, width)}")
-        if not np.isfinite(arrays[key]).all():
+        if not (np.abs(arrays[key]) < _MAX_VALUE).all():
             raise ValueError(f"{key} holds a value that is not a finite number")
     if not np.allclose(np.linalg.norm(arrays["root_quat"], axis=1), 1, atol=0.01):
         raise ValueError("root_quat holds a quaternion that is not of unit length")

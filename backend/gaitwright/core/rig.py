@@ -14,6 +14,7 @@ from gaitwright.core.parts import PARTS, REQUIRED_PARTS
 
 FORMAT_VERSION = 1
 COMMAND_AXES = ("forward", "sideways", "turn")
+_FASTEST = 100  # m/s or rad/s
 _SUFFIXES = {".xml", ".toml", ".stl", ".obj", ".msh", ".png"}
 
 
@@ -83,6 +84,16 @@ def _parse(files: dict[str, bytes]) -> Rig:
     ranges = np.array([table["commands"][axis] for axis in COMMAND_AXES], dtype=float)
     if ranges.shape != (3, 2) or not (ranges[:, 0] <= 0).all() or not (ranges[:, 1] > 0).all():
         raise ValueError("each range in [commands] must be [least, most], around 0")
+    if np.abs(ranges).max() > _FASTEST:
+        raise ValueError(f"a range in [commands] goes beyond {_FASTEST}")
+    stance, speed_limits = (
+        {joint: float(value) for joint, value in table.get(key, {}).items()}
+        for key in ("stance", "speed_limits")
+    )
+    if not all(abs(angle) <= 2 * np.pi for angle in stance.values()):
+        raise ValueError("each angle in [stance] must be in radians, within a turn of 0")
+    if not all(top > 0 for top in speed_limits.values()):
+        raise ValueError("each speed in [speed_limits] must be more than 0")
     if not (fastest_walk := table["commands"].get("fastest_walk", np.inf)) > 0:
         raise ValueError("fastest_walk in [commands] must be more than 0")
     fastest_run, ranges[0, 1] = float(ranges[0, 1]), min(ranges[0, 1], fastest_walk)
@@ -90,8 +101,8 @@ def _parse(files: dict[str, bytes]) -> Rig:
         name=str(table["name"]),
         files=files,
         parts=parts,
-        stance={joint: float(angle) for joint, angle in table.get("stance", {}).items()},
-        speed_limits={joint: float(top) for joint, top in table.get("speed_limits", {}).items()},
+        stance=stance,
+        speed_limits=speed_limits,
         command_range=ranges,
         fastest_run=fastest_run,
     )

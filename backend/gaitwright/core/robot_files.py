@@ -17,10 +17,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from gaitwright.core.errors import RigError
+from gaitwright.core.files import read_file
 
 MESH_SUFFIXES = (".stl", ".obj", ".dae", ".ply", ".glb", ".msh")
 MAX_BYTES = 400 << 20
 MAX_XML_BYTES = 32 << 20
+MAX_TAGS = 500_000
 MAX_DEPTH = 100
 _MAX_INCLUDES = 100
 _MAX_SEARCHED_FOLDERS = 500
@@ -57,10 +59,10 @@ def gathering(path: Path) -> Iterator[RobotFiles]:
 def parse_xml(content: bytes, name: str) -> Element:
     if len(content) > MAX_XML_BYTES:
         raise RigError(f"{name} is larger than {MAX_XML_BYTES >> 20} MB. Choose a robot's file.")
-    # Robotics tools let pass what XML forbids: leading blanks, and anything inside a comment.
-    content = re.sub(rb"<!--.*?(-->|\Z)", _line_breaks, content, flags=re.DOTALL).lstrip()
+    if content.count(b"<") > MAX_TAGS:
+        raise RigError(f"{name} has more than {MAX_TAGS:,} tags. Choose a robot's file.")
     try:
-        root = ElementTree.fromstring(content)
+        root = ElementTree.fromstring(plain_xml(content), ElementTree.XMLParser(target=_Builder()))
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise RigError(
             f"{name} is not well-formed XML ({error}). Correct it, or get a whole copy."
@@ -71,6 +73,17 @@ def parse_xml(content: bytes, name: str) -> Element:
     if level:
         raise RigError(f"{name} is nested more than {MAX_DEPTH} deep. Choose a robot's file.")
     return root
+
+
+def plain_xml(content: bytes) -> bytes:
+    """Robotics tools let pass what XML forbids: leading blanks, and anything inside a comment."""
+    idle = rb"<!--.*?(-->|\Z)|<!DOCTYPE[^<>\[]*>"
+    return re.sub(idle, _line_breaks, content, flags=re.DOTALL).lstrip()
+
+
+class _Builder(ElementTree.TreeBuilder):
+    def doctype(self, *_: object) -> None:
+        raise ValueError("it defines entities, which can grow without end")
 
 
 def _line_breaks(comment: re.Match[bytes]) -> bytes:
@@ -122,7 +135,7 @@ class _Folders:
         files = RobotFiles(name)
         yield files
         if root.tag == "mujoco":
-            self._inline(root, self._home)
+            self._inline(root, self._home, 0)
         files.xml = ElementTree.tostring(root)
         yield files
         settings = [each.get("meshdir") or each.get("assetdir") for each in root.iter("compiler")]
@@ -146,7 +159,7 @@ class _Folders:
                 f"The files of {self._path.name} come to more than {MAX_BYTES >> 20} MB. "
                 "Simplify its meshes."
             )
-        return path.read_bytes()
+        return read_file(path)
 
     def _own(self, path: Path, suffixes: tuple[str, ...], *more: Path) -> Path | None:
         """The real file behind a path, if it is the robot's. Links are followed first."""
@@ -159,11 +172,13 @@ class _Folders:
         fits = inside and real.name.lower().endswith(suffixes)
         return real if fits and os.path.isfile(real) else None  # noqa: PTH113 (never raises)
 
-    def _inline(self, element: Element, folder: Path) -> None:
+    def _inline(self, element: Element, folder: Path, depth: int) -> None:
+        if depth > 2 * MAX_DEPTH:
+            raise RigError(f"The includes of {self._path.name} nest too deep. Make it one file.")
         children = []
         for child in element:
             if child.tag != "include":
-                self._inline(child, folder)
+                self._inline(child, folder, depth + 1)
                 children.append(child)
                 continue
             reference = child.get("file", "").replace("\\", "/")
@@ -183,7 +198,7 @@ class _Folders:
             included = parse_xml(self._read(path), path.name)
             if not included.tag.startswith("mujoco"):
                 raise RigError(f"The included file {path.name} is not MJCF. Remove that include.")
-            self._inline(included, path.parent)
+            self._inline(included, path.parent, depth + 1)
             children.extend(included)
         element[:] = children
 

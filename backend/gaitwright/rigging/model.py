@@ -16,21 +16,26 @@ from gaitwright.core.errors import RigError
 from gaitwright.core.figure import Figure
 from gaitwright.core.parts import LEG, SIDES
 from gaitwright.core.rig import Rig
-from gaitwright.core.robot_files import parse_xml
+from gaitwright.core.robot_files import parse_xml, plain_xml
+from gaitwright.rigging.bounds import MAX_TRIANGLES, bare_name, check_bounds
 
 # MuJoCo would leave a log in the user's folder, and mix its warnings into a command's output.
 _LOGGING = mujoco.MjLogConfig.get()
 _LOGGING.logto_file = _LOGGING.logto_console = False
 _LOGGING.set()
 
+_LARGEST = 1e9
 _ASSETS = ("asset", "mesh", "texture")  # each may have a folder of its own, such as meshdir
+# They run a plugin, or make bodies beyond counting.
+_FORBIDDEN = ("plugin", "model", "attach", "composite", "flexcomp")
 
 
 def rig_spec(rig: Rig) -> mujoco.MjSpec:
     """A fresh, editable copy of the rig's MJCF."""
-    _check_paths(rig)
+    _check_xml(rig)
+    text = plain_xml(rig.files["model.xml"]).decode("utf-8-sig")
     with _files(rig) as files:
-        return mujoco.MjSpec.from_string(rig.files["model.xml"].decode("utf-8-sig"), vfs=files)
+        return mujoco.MjSpec.from_string(text, vfs=files)
 
 
 def compile_spec(spec: mujoco.MjSpec, rig: Rig) -> mujoco.MjModel:
@@ -42,8 +47,13 @@ def compile_spec(spec: mujoco.MjSpec, rig: Rig) -> mujoco.MjModel:
 def _files(rig: Rig) -> mujoco.MjVfs:
     files = mujoco.MjVfs()
     for name, content in rig.files.items():
-        files[name] = content
+        # MuJoCo ends a comment elsewhere than we do, so it gets just the text that we have checked.
+        files[name] = plain_xml(content) if _is_xml(name) else content
     return files
+
+
+def _is_xml(name: str) -> bool:
+    return name.lower().endswith(".xml")
 
 
 @functools.lru_cache(maxsize=4)
@@ -51,7 +61,7 @@ def rig_model(rig: Rig) -> mujoco.MjModel:
     """The rig alone, with no floor. It is shared: do not change it."""
     try:
         model = compile_spec(rig_spec(rig), rig)
-    except ValueError as error:
+    except (ValueError, mujoco.FatalError) as error:
         cause = " ".join(str(error).split())
         raise _broken(rig, f"MuJoCo cannot load it ({cause})") from error
     _check(rig, model)
@@ -137,11 +147,29 @@ def sole(model: mujoco.MjModel, foot: int, flat: Array) -> Array:
     return quaternions.rotate(quaternions.inverse(flat), underside)
 
 
-def _check_paths(rig: Rig) -> None:
+@functools.lru_cache(maxsize=4)
+def _check_xml(rig: Rig) -> None:
+    roots = {name: parse_xml(text, name) for name, text in rig.files.items() if _is_xml(name)}
+    _check_paths(rig, roots)
+    whole = roots.pop("model.xml")
+    for element in whole.iter():  # which goes on into what is included here
+        if element.tag in _FORBIDDEN:
+            raise _broken(rig, f"it uses <{element.tag}>, which a rig may not")
+        if element.tag == "include":
+            # Once each, and failing its path by its bare name, as in MuJoCo.
+            path = element.get("file", "")
+            alike = [name for name in roots if bare_name(name) == bare_name(path)]
+            if not (names := [path] if path in roots else alike):
+                raise _broken(rig, f"it includes {path!r} twice, or that is not an .xml file")
+            element[:] = [roots.pop(name) for name in names]
+    try:
+        check_bounds(whole, rig.files)
+    except ValueError as error:
+        raise _broken(rig, str(error)) from error
+
+
+def _check_paths(rig: Rig, roots: dict[str, Element]) -> None:
     """MuJoCo would look on this machine's disk for any file that the rig does not bring."""
-    roots = {
-        name: parse_xml(text, name) for name, text in rig.files.items() if name.endswith(".xml")
-    }
     elements = [each for root in roots.values() for each in root.iter()]
     any_folder = {"", *_folders(elements, _ASSETS)}
     # Once the model names a folder for its meshes, their paths start there and may lead up.
@@ -173,6 +201,13 @@ def _check(rig: Rig, model: mujoco.MjModel) -> None:
     driven = model.actuator_trnid[:, 0].tolist() == list(range(1, model.njnt))
     if not driven or (model.actuator_biasprm[:, 1] >= 0).any():
         raise _broken(rig, "each hinge needs one position actuator, in the order of the joints")
+    sizes = (model.body_pos, model.body_quat, model.body_ipos, model.body_mass, model.jnt_pos)
+    sizes += (model.jnt_axis, model.geom_pos, model.geom_quat, model.geom_size, model.mesh_vert)
+    if not all((np.abs(each) < _LARGEST).all() for each in sizes):
+        raise _broken(rig, "a length, direction or mass in it is not a usable number")
+    meshes = model.geom_dataid[model.geom_type == mujoco.mjtGeom.mjGEOM_MESH]
+    if model.mesh_facenum[meshes].sum() > MAX_TRIANGLES:
+        raise _broken(rig, f"its meshes have more than {MAX_TRIANGLES:,} triangles")
     for role, name in rig.parts.items():
         body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
         if body < 1:

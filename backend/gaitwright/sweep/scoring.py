@@ -1,4 +1,4 @@
-"""The costume paper's motion, task and safety scores, on the same episodes for every policy."""
+"""The costume paper's motion, task and safety scores, taken alike for every policy."""
 
 from dataclasses import replace
 
@@ -7,15 +7,15 @@ import torch
 from torch import Tensor
 
 from gaitwright.core.arrays import Array
-from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
 from gaitwright.learn.presets import COSTUME
 from gaitwright.sim.batch import cores
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller
 from gaitwright.task.environment import Environment
-from gaitwright.task.guide_builder import Material
 from gaitwright.task.looks import stride
+from gaitwright.task.material import Material
 from gaitwright.task.references import Mix, References
 from gaitwright.task.rewards import Group
 from gaitwright.task.schedule import steady
@@ -39,7 +39,7 @@ class Marks(msgspec.Struct):
     ideal_looks: Array  # every step of the clip's cycle
 
 
-def mark(rig: Rig, controller: Controller, motions: list[Motion]) -> Marks:
+def mark(rig: Rig, controller: Controller, material: Material) -> Marks:
     """An environment adds its rewards up, so the episodes are played once for each group."""
     scores = {}
     for name, group in COSTUME.task.rewards.items():
@@ -47,7 +47,7 @@ def mark(rig: Rig, controller: Controller, motions: list[Motion]) -> Marks:
         rewards, upright, looks = _play(rig, controller, replace(_EXAM, rewards={name: whole}))
         scores[name] = float((rewards * upright).mean())
     scores["upright"] = float(upright[-1].float().mean())
-    return Marks(scores, looks.numpy(), _ideal_looks(Material.of(motions, rig), rig).numpy())
+    return Marks(scores, looks.numpy(), _ideal_looks(material, rig).numpy())
 
 
 @torch.no_grad()
@@ -68,6 +68,7 @@ def _play(rig: Rig, controller: Controller, exam: TaskSettings) -> tuple[Tensor,
 
 def _ideal_looks(material: Material, rig: Rig) -> Tensor:
     """From the clip itself, since a training may adjust its guide."""
-    references = References(material, rig, Mix(standing=steady(float(not material.steps))))
+    own = replace(material, gaits=[material.walks[:1]])
+    references = References(own, rig, Mix(standing=steady(float(not material.steps))))
     before, now, _ = references.windows(1).T
     return stride(references.at(before), references.at(now))

@@ -17,6 +17,7 @@ from gaitwright.core.rig import Rig
 from gaitwright.learn.recipe import Recipe
 from gaitwright.learn.trainer import Progress, Training
 from gaitwright.sweep.scoring import Marks, mark
+from gaitwright.task.material import Material
 from gaitwright.task.run import Run
 
 BASE_FILE = "base.npz"
@@ -55,6 +56,8 @@ def _run(order: Order, scratch: Path) -> Result:
     if order.version != __version__:
         raise RunError(f"A machine has Gaitwright {__version__}. Install {order.version} on it.")
     rig, motions = Rig.from_files(order.rig), [Motion.from_bytes(order.motion)]
+    if (material := Material.of(motions, rig)).moves:
+        raise RunError("The clip is a move, and a sweep scores gaits. Give a walk or a run.")
     start, folder = scratch / "start", scratch / "run"
     write_folder(start, order.start)
     start = start / BASE_FILE if BASE_FILE in order.start else start
@@ -68,7 +71,7 @@ def _run(order: Order, scratch: Path) -> Result:
         start_from=start if order.start else None,
         started=time.monotonic(),
     ).run()
-    marks = mark(rig, Run(folder, rig, motions).controller(), motions)
+    marks = mark(rig, Run.open(folder).controller(), material)
     return Result(marks, outcome.samples, outcome.notes, files=read_folder(folder))
 
 

@@ -10,6 +10,8 @@ from gaitwright.motion.readers.asf import parse_asf
 from gaitwright.motion.readers.bvh import parse_bvh
 from gaitwright.motion.readers.text import Text
 
+_MAX_SKELETON_LINES = 200_000
+
 
 def read_clip(path: Path) -> Clip:
     return parse_clip(path.name, gather_files(path))
@@ -26,4 +28,5 @@ def parse_clip(name: str, files: dict[str, bytes]) -> Clip:
     skeletons = [other for other in files if other.lower().endswith(".asf")]
     if len(skeletons) != 1:
         raise ClipError(f"{name} needs its skeleton. Send exactly one .asf file with it.")
-    return parse_amc(stem, text, parse_asf(Text(skeletons[0], files[skeletons[0]])))
+    skeleton = Text(skeletons[0], files[skeletons[0]], _MAX_SKELETON_LINES)
+    return parse_amc(stem, text, parse_asf(skeleton))

@@ -1,5 +1,6 @@
 """The lines of a mocap file, and refusals that name one of them."""
 
+import codecs
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,15 +10,24 @@ from gaitwright.core.errors import ClipError
 from gaitwright.core.mocap_files import check_size
 
 MAX_VALUE = 1e9  # far beyond any length or angle, and far from overflowing
+MAX_LINES = 20_000_000
+MAX_LINE_LENGTH = 1_000_000
 
 
 class Text:
     """Lines are addressed by their index; messages count them from 1."""
 
-    def __init__(self, name: str, content: bytes) -> None:
+    def __init__(self, name: str, content: bytes, most_lines: int = MAX_LINES) -> None:
         check_size(name, len(content))
         self.name = name
-        self.lines = content.decode("utf-8-sig", errors="replace").splitlines()
+        if max(content.count(b"\n"), content.count(b"\r")) > most_lines:
+            raise ClipError(f"{name} has over {most_lines:,} lines. Cut it into shorter takes.")
+        # Split as bytes, so that no character of a bone's name counts as the end of a line.
+        self.lines: list[str] = []
+        for line in content.removeprefix(codecs.BOM_UTF8).splitlines():
+            if len(line) > MAX_LINE_LENGTH:
+                raise self.error(len(self.lines), f"it is longer than {MAX_LINE_LENGTH:,} bytes")
+            self.lines.append(line.decode(errors="replace"))
 
     def error(
         self, line: int, cause: str, remedy: str = "Correct it, or export the file again."

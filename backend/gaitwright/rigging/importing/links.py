@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
-from gaitwright.core.robot_files import MAX_DEPTH
+from gaitwright.rigging.bounds import check_bounds
 
-MAX_LINKS = 2000
 GREY = (0.7, 0.7, 0.7, 1.0)
 _NAMES_SHOWN = 24
 
@@ -126,12 +126,11 @@ class Link:
         self.children[place : place + 1] = child.children
 
 
-def check_size(links: int, depth: int = 0) -> None:
-    if links > MAX_LINKS or depth > MAX_DEPTH:
-        raise RigError(
-            f"It has more than {MAX_LINKS} links, or more than {MAX_DEPTH} in a row. "
-            "Leave only the robot in the file."
-        )
+def check_size(document: Element) -> None:
+    try:
+        check_bounds(document, {})
+    except ValueError as error:
+        raise RigError(f"It is too large: {error}. Leave only the robot in the file.") from error
 
 
 class Repairs:

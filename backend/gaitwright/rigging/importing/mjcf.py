@@ -79,7 +79,7 @@ def _load_meshes(
             if (from_geoms or not geom.parent.explicitinertial)
             and (geom.density if np.isnan(geom.mass) else geom.mass)
         ]
-        shapes = meshes.shapes(reference) if on_robot else []
+        shapes = meshes.shapes(reference, len(on_robot)) if on_robot else []
         if shapes and len((whole := joined(shapes)).vertices) > 3:
             mesh.uservert, mesh.userface = whole.vertices.ravel(), whole.faces.ravel()
             if not weighed:  # then it may be flat or open

@@ -28,7 +28,6 @@ _MAX_OBSOLETE = 100
 
 def cleaned_spec(document: Element, repairs: Repairs) -> tuple[mujoco.MjSpec, dict[str, str]]:
     """A spec that names no file, and the file of each of its meshes. `document` is changed."""
-    check_size(len(list(document.iter("body"))))
     if document.find(".//attach") is not None:
         raise RigError(
             "It attaches other models. Save it from MuJoCo as one file, and import that."
@@ -50,6 +49,7 @@ def cleaned_spec(document: Element, repairs: Repairs) -> tuple[mujoco.MjSpec, di
         ),
     )
 
+    check_size(document)
     files = {}
     for mesh in document.iterfind("asset/mesh[@file]"):
         stem = re.split(r"[/\\]", mesh.attrib["file"])[-1].rsplit(".", 1)[0]

@@ -10,6 +10,7 @@ import numpy as np
 from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
+from gaitwright.core.robot_files import MAX_DEPTH
 from gaitwright.rigging.importing.links import Hinge, Link, Pose, Repairs, Shape, check_size
 from gaitwright.rigging.importing.mesh_files import MeshFiles
 from gaitwright.rigging.meshes import primitive
@@ -20,7 +21,7 @@ Colours = dict[str, tuple[float, ...]]
 def read_urdf(robot: Element, meshes: MeshFiles, repairs: Repairs) -> Link:
     if any("xacro" in each.tag or "${" in "".join(each.attrib.values()) for each in robot.iter()):
         raise RigError("It is a xacro template. Run xacro on it, and import the URDF that gives.")
-    check_size(len(robot.findall("link")))
+    check_size(robot)
     colours = {
         name: colour
         for material in robot.iter("material")
@@ -49,7 +50,8 @@ def read_urdf(robot: Element, meshes: MeshFiles, repairs: Repairs) -> Link:
             line.append(parents[line[-1]])
             if line[-1] is link:
                 raise RigError(f"The link {link.name} is its own ancestor. Remove one joint.")
-            check_size(0, len(line))
+            if len(line) > MAX_DEPTH:
+                raise RigError(f"It has more than {MAX_DEPTH} links in a row. Remove some.")
     carried = {child for link in links.values() for child in link.children}
     tops = [link for link in links.values() if link not in carried]
     if not tops:
