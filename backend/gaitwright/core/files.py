@@ -39,12 +39,7 @@ def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return path.read_bytes()
 
 
-def read_inside(folder: Path, name: str) -> bytes:
-    """`read_file`, for a folder that may come from a stranger."""
-    return read_file(inside(folder, name))
-
-
-def inside(folder: Path, name: str) -> Path:
+def _inside(folder: Path, name: str) -> Path:
     """The path of a file in a folder. Raises OSError if a link leads out of that."""
     path = folder / name
     if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
@@ -52,10 +47,16 @@ def inside(folder: Path, name: str) -> Path:
     return path
 
 
+def check_links(folder: Path) -> None:
+    """Raises OSError if anything read from the folder, or written to it, could lie elsewhere."""
+    for path in folder.rglob("*"):
+        _inside(folder, str(path.relative_to(folder)))
+
+
 def read_folder(folder: Path, wanted: Callable[[Path], bool] = bool) -> dict[str, bytes]:
-    """Its files by relative POSIX path, as `read_inside` gives them. `wanted` gets that path."""
+    """Its files by relative POSIX path, which `wanted` is given. Raises OSError."""
     found = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    paths = {name.as_posix(): inside(folder, str(name)) for name in found if wanted(name)}
+    paths = {name.as_posix(): _inside(folder, str(name)) for name in found if wanted(name)}
     if sum(path.stat().st_size for path in paths.values()) > MAX_FILE_BYTES:
         cause = f"its files come to more than {MAX_FILE_BYTES >> 20} MB"
         raise OSError(errno.EFBIG, cause, str(folder))

@@ -21,6 +21,7 @@ _LARGEST = 1e15
 _OPTIONAL = {"references": msgspec.to_builtins(Mix())}  # a part as it is when first switched on
 # Where the costume paper's stages end, in samples: standing, slow walking, and the step to style.
 _STANDS, _WALKS, _STRUTS = 200_000, 600_000, 1_500_000
+_WIDE = (512, 256, 128)
 
 _PLAIN_PPO = PpoSettings(
     simulations=4096,
@@ -38,7 +39,7 @@ _PLAIN = Recipe(minutes=60.0, base=False, resume_at=_STRUTS, coach=False)
 
 COSTUME = replace(
     _PLAIN,
-    controller=Design("costume", False, False, (512, 256, 128), "elu", action_scale=0.25),
+    controller=Design("costume", False, False, hidden=_WIDE, activation="elu", action_scale=0.25),
     task=TaskSettings(
         rewards={
             "motion": Group(steady(0.35), {"joint_rate": 1.0}),
@@ -76,7 +77,7 @@ COSTUME = replace(
 
 AGILE = replace(
     _PLAIN,
-    controller=Design("agile", False, False, (512, 256, 128), "elu", action_scale=0.25),
+    controller=Design("agile", False, False, hidden=_WIDE, activation="elu", action_scale=0.25),
     task=TaskSettings(
         rewards={
             "command": Group(steady(1.0), {"linear_velocity": 1.2, "angular_velocity": 0.4}),
