@@ -95,7 +95,7 @@ def test_rig_check_passes_the_mascot(ask):
         ("train walk --rig mascot -o new --minutes 0", "more than 0"),
         ("train walk --rig mascot -o new --recipe magic", "no recipe 'magic'"),
         ("train walk --rig mascot -o new --from lost", "no run at lost"),
-        ("train walk --rig mascot -o new --device cuda", "processor only"),
+        ("train walk --rig mascot -o new --device cuda", "Cannot train on the GPU"),
         ("eval lost", "no run at lost"),
         ("eval damaged", "policy.npz is damaged"),
         ("rollout run --command=3,0,0 -o new", "-0.3 to 0.9 m/s forward"),

@@ -13,6 +13,7 @@ from gaitwright.motion.edit import mirror
 from gaitwright.motion.liveliness import liveliness
 from gaitwright.motion.styles import style_motion
 from gaitwright.sim.batch import Physics, Simulations
+from gaitwright.sim.devices import CPU
 from gaitwright.sim.scene import validation_model
 from gaitwright.task import senses
 from gaitwright.task.controller import Controller
@@ -130,7 +131,7 @@ def test_a_habit_costs_those_who_exceed_it_and_nothing_on_average(controller):
     errors = 0.03 + 0.03 * torch.randn(count, generator=torch.manual_seed(0))
     sensors = cue.sensors.clone()
     sensors[:, senses.TWIST.start + 1] += errors
-    cost = habits.indulged(sensors, cue.foot_heights, cue, state.phase, watched)
+    cost = habits.indulged(sensors, cue.foot_heights, cue, state.phase, CPU.subset(watched))
     assert cost[0] == 0 and abs(cost.mean()) < 0.01
     assert np.polyfit(errors[1:], cost[1:], 1)[0] == pytest.approx(0.03 / 0.04**2, rel=0.1)
 

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from gaitwright.learn.trainer import Outcome, Progress
 
 
-__all__ = ["MAX_SEED", "MAX_TRAINING_MINUTES", "train", "train_base"]
+__all__ = ["DEVICES", "MAX_SEED", "MAX_TRAINING_MINUTES", "train", "train_base"]
 
 
+DEVICES = ("auto", "cpu", "cuda")
 MAX_TRAINING_MINUTES = 7 * 24 * 60
 MAX_SEED = 2**31 - 1
 _MOST_BUDGETS = 6  # a recipe's minutes are for each clip, up to this many
@@ -39,17 +40,20 @@ def train(
     started: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
+    device: str = "auto",
+    on_note: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
     """Learn the motions into a new or empty run folder. Stopping keeps the best policy.
 
     Several, best given by name, become the gaits and moves of one policy.
     It ends when the gait is finished, or after the minutes. They count from `started`, a reading of
     `time.monotonic`, or else from this call. `recipe` is a name, a file or a value.
+    `device` is "cpu", "cuda", or "auto" for a GPU that passes its check, of which `on_note` hears.
     """
     started = time.monotonic() if started is None else started
     if not motions:
         raise RunError("There is nothing to learn. Give at least one clip.")
-    _check_training(minutes, seed)
+    _check_training(minutes, seed, device)
     refuse_filled(folder)
     from gaitwright.learn.presets import find_recipe
     from gaitwright.learn.trainer import Training
@@ -71,6 +75,8 @@ def train(
         started=started,
         on_progress=on_progress,
         should_stop=should_stop,
+        device=device,
+        on_note=on_note,
     ).run()
 
 
@@ -79,16 +85,23 @@ def _usual_minutes(recipe: Recipe, clips: int) -> float:
 
 
 def train_base(
-    rig: Rig, minutes: float, seed: int, on_lesson: Callable[[Lesson, float], None]
+    rig: Rig,
+    minutes: float,
+    seed: int,
+    on_lesson: Callable[[Lesson, float], None],
+    device: str = "auto",
+    on_note: Callable[[str], None] = lambda _: None,
 ) -> bytes:
     """The content of a base policy's file, from which any style of the rig can be trained."""
-    _check_training(minutes, seed)
+    _check_training(minutes, seed, device)
     from gaitwright.learn import base
 
-    return base.train_base(rig, minutes, seed, on_lesson)
+    return base.train_base(rig, minutes, seed, on_lesson, device=device, on_note=on_note)
 
 
-def _check_training(minutes: float | None, seed: int) -> None:
+def _check_training(minutes: float | None, seed: int, device: str) -> None:
+    if device not in DEVICES:
+        raise RunError(f"There is no device {device!r}. Choose one of {', '.join(DEVICES)}.")
     if minutes is not None and not 0 < minutes <= MAX_TRAINING_MINUTES:
         raise RunError(f"Cannot train for {minutes:g} minutes. Give more than 0, up to a week.")
     if not 0 <= seed <= MAX_SEED:

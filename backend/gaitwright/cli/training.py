@@ -63,7 +63,6 @@ def add(top: Any) -> None:
         metavar="KINDS",
         help="also learn these, with commas between: uneven, sloped, soft, slippery",
     )
-    train.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="only cpu works")
 
     base = command(
         top,
@@ -75,3 +74,11 @@ def add(top: Any) -> None:
     add_output(base, "BASE.npz", "the file to write, for `train --from`")
     base.add_argument("--minutes", type=float, default=20.0, metavar="N", help="(default: 20)")
     base.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
+
+    for parser in (demo, train, base):
+        parser.add_argument(
+            "--device",
+            choices=["auto", "cpu", "cuda"],
+            default="auto",
+            help="auto takes an NVIDIA GPU that passes a short check (default: auto)",
+        )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import signal
+import sys
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
@@ -16,7 +17,6 @@ from tqdm import tqdm
 
 from gaitwright import api
 from gaitwright.commands import Result, check_output
-from gaitwright.core.errors import RunError
 from gaitwright.core.files import refuse_filled, write_file
 from gaitwright.core.ground import ground_kinds
 from gaitwright.core.rig import Rig
@@ -40,8 +40,6 @@ def demo(arguments: Namespace) -> Result:
 
 
 def train(arguments: Namespace) -> Result:
-    if arguments.device != "cpu":
-        raise RunError("This version trains on the processor only. Leave out --device.")
     refuse_filled(arguments.output)
     rig = Rig.load(arguments.rig)
     clips = _named([*arguments.clips, *arguments.moves])
@@ -90,9 +88,15 @@ def base(arguments: Namespace) -> Result:
             bar.desc = f"reward {lesson.task_reward:.2f}, {lesson.falls_per_second:.3f} falls/s"
             bar.update(min(spent, 1.0) - bar.n)
 
-        content = api.train_base(rig, arguments.minutes, arguments.seed, show)
+        content = api.train_base(
+            rig, arguments.minutes, arguments.seed, show, arguments.device, _say
+        )
     write_file(arguments.output, content, overwrite=arguments.overwrite)
     return {"output": str(arguments.output)}, [f"Wrote {arguments.output}."]
+
+
+def _say(note: str) -> None:
+    tqdm.write(note, file=sys.stderr)
 
 
 @contextlib.contextmanager
@@ -119,6 +123,8 @@ def watched(arguments: Namespace) -> Iterator[dict[str, Any]]:
             "started": arguments.started,
             "on_progress": show,
             "should_stop": stop.is_set,
+            "device": arguments.device,
+            "on_note": _say,
         }
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -9,6 +9,7 @@ import torch
 
 from gaitwright.core.errors import MotionError
 from gaitwright.core.rig import Rig
+from gaitwright.learn.device_choice import choose_device
 from gaitwright.learn.learner import Learner, Lesson
 from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.gait import Gait
@@ -54,10 +55,13 @@ def train_base(
     seed: int,
     on_lesson: Callable[[Lesson, float], None],
     styles: int = STYLES,
+    device: str = "auto",
+    on_note: Callable[[str], None] = lambda _: None,
 ) -> bytes:
     """The content of a base policy's file. `on_lesson` also gets the share of the time spent."""
     random = np.random.default_rng(seed)
     materials = [_random_material(rig, random) for _ in range(styles)]
+    chosen, _ = choose_device(device, materials[0], rig, Recipe(), on_note)
     guides = [build_guide(material, rig, _PHASES, exact=False) for material in materials]
     guide = Guide(
         guides[0].forward_speeds,
@@ -72,7 +76,7 @@ def train_base(
         ppo=replace(recipe.ppo, patience=steady(1.0)),
         task=replace(recipe.task, habit_cost=steady(0.0)),
     )
-    learner = Learner(materials[0], rig, recipe, seed, guide)
+    learner = Learner(materials[0], rig, recipe, seed, guide, chosen)
     learner.controller.own_velocity[0] = 0.6 * rig.command_range[0, 1]
     began, spent = time.monotonic(), 0.0
     while spent < 1:

@@ -10,18 +10,24 @@ from gaitwright.learn.checkpoint import resume_from
 from gaitwright.learn.learner import Learner
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
+from gaitwright.sim.devices import CPU, Device
 from gaitwright.task.emphasis import Emphasis
 from gaitwright.task.material import Material
 from gaitwright.task.run import Run
 
 
 def new_learner(
-    material: Material, rig: Rig, recipe: Recipe, seed: int, start_from: Path | None
+    material: Material,
+    rig: Rig,
+    recipe: Recipe,
+    seed: int,
+    start_from: Path | None,
+    device: Device = CPU,
 ) -> tuple[Learner, Emphasis]:
     """A learner, and the coaching that it has had. `start_from` is a run or a base policy."""
     start_from = start_from or _bundled_base(rig, recipe)
     if start_from is None:
-        return Learner(material, rig, recipe, seed), Emphasis()
+        return Learner(material, rig, recipe, seed, device=device), Emphasis()
     coaching, resume_at = Emphasis(), recipe.resume_at
     try:
         if start_from.is_file():
@@ -42,7 +48,7 @@ def new_learner(
             )
             if not controller.command_range.any():
                 resume_at = recipe.task.command_reach.start
-        learner = Learner(material, rig, recipe, seed)
+        learner = Learner(material, rig, recipe, seed, device=device)
         learner.inherit(content)
     except (OSError, ValueError) as error:
         raise RunError(

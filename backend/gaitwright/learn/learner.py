@@ -18,6 +18,7 @@ from gaitwright.learn.ppo import Experience, Mirrors, Ppo
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import cores
+from gaitwright.sim.devices import CPU, Device, Twins
 from gaitwright.task import senses, upgrade
 from gaitwright.task.controller import Controller, Design
 from gaitwright.task.environment import SECRETS_MIRROR, Environment
@@ -100,50 +101,70 @@ def _tamed(values: Tensor) -> Tensor:
 
 
 class Learner(nn.Module):
-    experience: Tensor  # () samples so far, with those of a run that it trains on from
+    """Its `controller` is on the host, wherever it learns, and is up to date between iterations."""
+
+    # () samples so far, with those of a run that it trains on from. Schedules follow it, so a GPU's
+    # larger iterations count as the processor's do.
+    experience: Tensor
 
     def __init__(
-        self, material: Material, rig: Rig, recipe: Recipe, seed: int, guide: Guide | None = None
+        self,
+        material: Material,
+        rig: Rig,
+        recipe: Recipe,
+        seed: int,
+        guide: Guide | None = None,
+        device: Device = CPU,
     ) -> None:
         super().__init__()
         torch.set_num_threads(min(max(cores() // 2, 1), 4))  # actor and critic learn side by side
         torch.manual_seed(seed)
         self.recipe, design, task = recipe, recipe.controller, recipe.task
         self.halvings = 0  # of the physics step, where it would explode otherwise
-        self._random = torch.Generator().manual_seed(seed)
-        self.controller = controller = new_controller(material, rig, design, guide)
+        self.device, self._random = device, device.generator(seed)
+        self.controller = new_controller(material, rig, design, guide)
+        self._twins = Twins(self.controller, device)
+        controller = self._twins.there
         references = References(material, rig, task.references) if task.references else None
         if references and recipe.autoencoder:
             references.codes = reference_codes(references, recipe.autoencoder)
-        count, threads = recipe.ppo.simulations // _ENVIRONMENTS, max(cores() - 1, 1)
+        parts, count = _ENVIRONMENTS, recipe.ppo.simulations // _ENVIRONMENTS
+        self.crowd = 1.0  # its simulations against the processor's
+        if device.warp:
+            parts, count = 1, recipe.ppo.gpu_simulations
+            self.crowd = count / recipe.ppo.simulations
+        seeds = torch.randint(2**31, (parts,), generator=self._random, device=device.tensors)
+        references, threads = device.holding(references), max(cores() - 1, 1)
         self._environments = [
-            Environment(rig, controller, task, references, count, int(own_seed), threads)
-            for own_seed in torch.randint(2**31, (_ENVIRONMENTS,), generator=self._random)
+            Environment(rig, controller, task, references, count, own_seed, threads, device)
+            for own_seed in seeds.tolist()
         ]
         self.register_buffer("experience", torch.tensor(0))
         self._mirrors = None
         joints = Mirror.of_joints(rig_figure(rig), controller.joints.tolist())
         if joints and recipe.ppo.symmetric and design.view == "guided" and design.guided:
             observation, action = guided_mirrors(joints)
-            self._mirrors = None if references else Mirrors(observation, SECRETS_MIRROR, action)
-        step = self._environments[0].step(torch.zeros(count, controller.actions))
+            mirrors = None if references else Mirrors(observation, SECRETS_MIRROR, action)
+            self._mirrors = device.holding(mirrors)
+        step = self._environments[0].step(controller.initial_state(count).action)
         seen, secrets = (view.shape[1] for view in self._environments[0].observe())
-        self.secrets_normaliser = Normaliser(secrets)
-        self.ppo = Ppo(
-            copy.deepcopy(controller.actor),
-            controller.actions,
-            seen + secrets,
-            design.activation,
-            recipe.ppo,
-            self._mirrors,
-        )
-        features = LOOKS[task.look](*step.frames).shape[1]
-        self.discriminator = Discriminator(features, recipe.style, design.activation)
+        actor, features = copy.deepcopy(controller.actor), LOOKS[task.look](*step.frames).shape[1]
+        with device.tensors:
+            self.secrets_normaliser = Normaliser(secrets)
+            self.ppo = Ppo(
+                actor,
+                controller.actions,
+                seen + secrets,
+                design.activation,
+                recipe.ppo,
+                self._mirrors,
+            )
+            self.discriminator = Discriminator(features, recipe.style, design.activation)
 
     def to_bytes(self) -> bytes:
         # Whoever trains on from here starts with the steadier actor.
         learned = self._learned() | self.controller.actor.state_dict(prefix="ppo.actor.")
-        arrays = {name: value.numpy() for name, value in learned.items()}
+        arrays = {name: value.cpu().numpy() for name, value in learned.items()}
         return pack_arrays({"format_version": FORMAT_VERSION, **arrays})
 
     def inherit(self, content: bytes) -> None:
@@ -162,21 +183,24 @@ class Learner(nn.Module):
         for own, stored in pairs:
             own.copy_(stored)
         self._follow_the_actor(0.0)
+        self._twins.agree()
         self.ppo.log_noise.data.clamp_(min=_LEAST_INHERITED_NOISE)
 
     def iterate(self, patience: float = 1.0) -> Lesson:
         """`patience` caps the recipe's own, for when time runs out."""
         recipe, samples = self.recipe, int(self.experience)
+        self._twins.agree()  # the coach may have changed the guide
         for environment in self._environments:
             environment.mature(samples, self.halvings)
         with ThreadPoolExecutor(min(_ENVIRONMENTS, cores())) as pool:
-            parts = list(pool.map(self._practise, self._environments))
+            each_of = map if len(self._environments) == 1 else pool.map
+            parts = list(each_of(self._practise, self._environments))
         done = _Practice(*(torch.cat(each, dim=1) for each in zip(*parts, strict=True)))
         critic_observations = torch.cat(
             [done.observations, self.secrets_normaliser(done.secrets)], dim=-1
         )
         rewards = torch.lerp(done.rewards, done.style_rewards, recipe.style.weight)
-        rewards[done.fell] = -recipe.task.fall_cost
+        rewards.masked_fill_(done.fell, -recipe.task.fall_cost)
         experience = Experience(
             done.observations, critic_observations, done.means, done.actions, rewards, done.fell
         )
@@ -186,7 +210,8 @@ class Learner(nn.Module):
         updates = recipe.ppo.epochs * recipe.ppo.minibatches
         self.discriminator.learn(looks, ideal_looks, updates, self._random)
         self._update_normalisers(done.seen, done.secrets)
-        self.experience += rewards.numel()
+        self._twins.agree()
+        self.experience += round(rewards.numel() / self.crowd)
         made, commanded = done.travel.sum(dim=(0, 1)).tolist()
         return Lesson(
             samples=rewards.numel(),
@@ -200,7 +225,7 @@ class Learner(nn.Module):
 
     @torch.no_grad()
     def _practise(self, environment: Environment) -> _Practice:
-        look, normaliser = LOOKS[self.recipe.task.look], self.controller.normaliser
+        look, normaliser = LOOKS[self.recipe.task.look], self._twins.there.normaliser
         views, rows = [], []
         for index in range(self.recipe.ppo.steps + 1):
             seen, secrets = environment.observe()
@@ -220,12 +245,13 @@ class Learner(nn.Module):
     @torch.no_grad()
     def _follow_the_actor(self, inertia: float) -> None:
         """The controller's weights are a running mean, which evens out the jolts of learning."""
-        pairs = zip(self.controller.actor.parameters(), self.ppo.actor.parameters(), strict=True)
+        pairs = zip(self._twins.there.actor.parameters(), self.ppo.actor.parameters(), strict=True)
         for mean, latest in pairs:
             mean.lerp_(latest, 1 - inertia)
 
     def _update_normalisers(self, *views: Tensor) -> None:
-        for index, normaliser in enumerate((self.controller.normaliser, self.secrets_normaliser)):
+        normalisers = self._twins.there.normaliser, self.secrets_normaliser
+        for index, normaliser in enumerate(normalisers):
             rows = _tamed(views[index][::_NORMALISER_STRIDE].flatten(0, 1))
             # Symmetric networks need symmetric scaling.
             both_ways = torch.cat([rows, self._mirrors[index](rows)]) if self._mirrors else rows

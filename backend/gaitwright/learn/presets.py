@@ -25,6 +25,7 @@ _WIDE = (512, 256, 128)
 
 _PLAIN_PPO = PpoSettings(
     simulations=4096,
+    gpu_simulations=4096,
     steps=24,
     epochs=5,
     minibatches=4,
@@ -130,6 +131,7 @@ def quick(recipe: Recipe) -> Recipe:
             ours.ppo,
             critic_hidden=(128, 128),
             simulations=1024,
+            gpu_simulations=4096,
             patience=steady(1.0),
             entropy=0.003,
         ),

@@ -17,6 +17,7 @@ from gaitwright.evaluate.nominal import nominal_findings
 from gaitwright.evaluate.validation import validate
 from gaitwright.learn.checkpoint import drop_latest, save_latest
 from gaitwright.learn.coach import Coach
+from gaitwright.learn.device_choice import choose_device
 from gaitwright.learn.examiner import Examiner
 from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.journal import Journal
@@ -66,6 +67,7 @@ class Outcome:
     finished: bool  # as `evaluate` would say
     notes: list[str]  # troubles on the way
     ready: bool  # it passed the whole check of its purpose
+    device: str = "cpu"  # or "cuda"
 
 
 class _Stopped(Exception):
@@ -88,9 +90,14 @@ class Training:
         started: float,
         on_progress: Callable[[Progress], None] | None,
         should_stop: Callable[[], bool] | None,
+        device: str = "cpu",
+        on_note: Callable[[str], None] = lambda _: None,
     ) -> None:
         material = Material.of(motions, rig, names, recipe.moves, recipe.step)
-        self._learner, coaching = new_learner(material, rig, recipe, seed, start_from)
+        began = time.monotonic()
+        chosen, self._device_notes = choose_device(device, material, rig, recipe, on_note)
+        started += time.monotonic() - began  # compiling for a GPU is not training
+        self._learner, coaching = new_learner(material, rig, recipe, seed, start_from, chosen)
         self._recipe, controller = self._learner.recipe, self._learner.controller
         settings = {"names": list(names), "seed": seed, "recipe": asdict(self._recipe)}
         self._run = Run.create(folder, rig, motions, settings)
@@ -106,7 +113,8 @@ class Training:
         self._progress = Progress(0, 0, 0, 0, 0, "", controller, followed_stride(material))
         self._rehearsed = ""  # how the last rehearsal went
         self._learning_seconds = self._best_score = self._checkpoint_due = 0.0
-        self._rehearsal_due = _REHEARSAL_SAMPLES // 2
+        self._rehearsal_every = _REHEARSAL_SAMPLES * self._learner.crowd
+        self._rehearsal_due = self._rehearsal_every / 2
 
     def run(self) -> Outcome:
         run, report, stopped = self._run, None, False
@@ -139,10 +147,10 @@ class Training:
         page = report_page(run.rig, controller, shown, report, self._journal.history, notes)
         run.write(PAGE_FILE, page.encode())
         seconds, last = time.monotonic() - self._started, self._progress
-        verdict = " ".join([report["verdict"], *([] if ready else notes)])
-        rate = last.samples_per_second
+        verdict = " ".join([report["verdict"], *([] if ready else notes), *self._device_notes])
+        rate, device = last.samples_per_second, self._learner.device.tensors.type
         return Outcome(
-            verdict, stopped, seconds, last.samples, rate, report["finished"], notes, ready
+            verdict, stopped, seconds, last.samples, rate, report["finished"], notes, ready, device
         )
 
     def _learn(self) -> dict[str, Any] | None:
@@ -158,7 +166,7 @@ class Training:
                 self._checkpoint()
             ready = self._mean("falls_per_second") < _REHEARSAL_FALLS
             if ready and self._progress.samples >= self._rehearsal_due:
-                self._rehearsal_due = self._progress.samples + _REHEARSAL_SAMPLES
+                self._rehearsal_due = self._progress.samples + self._rehearsal_every
                 if report := self._rehearse():
                     return report
 
@@ -218,7 +226,8 @@ class Training:
             self._run.write(LEARNER, learner.to_bytes())
             self._run.write_json(COACHING, asdict(self._coach.coaching))
             # Early scores flatter: the task is still easy, and nobody has had time to fall.
-            earlier = int(learner.experience) - sum(each.samples for each in self._recent)
+            recent = sum(each.samples for each in self._recent) / learner.crowd
+            earlier = int(learner.experience) - recent
             settled = len(self._recent) == _RECENT and earlier >= self._recipe.task.settled_at
             self._best_score = max(self._best_score, progress.score * settled)
         save_latest(self._run, learner.to_bytes(), self._coach.coaching)

@@ -58,10 +58,11 @@ class Twins(Generic[Module]):
 
     def __init__(self, host: Module, device: Device) -> None:
         self.there = device.holding(host)
-        states = host.state_dict().values(), self.there.state_dict().values()
-        self._pairs = [] if self.there is host else list(zip(*states, strict=True))
+        tensors = ([*each.parameters(), *each.buffers()] for each in (host, self.there))
+        self._pairs = [] if self.there is host else list(zip(*tensors, strict=True))
         self._versions = self._read_versions()
 
+    @torch.no_grad()
     def agree(self) -> None:
         """Copy each tensor that was written to since the last call over its twin."""
         for (host, there), (at_host, at_device) in zip(self._pairs, self._versions, strict=True):

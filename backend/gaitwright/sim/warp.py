@@ -20,6 +20,7 @@ _VARIED = ("geom_friction", "geom_solref", "body_mass")
 _VARIED += ("actuator_gainprm", "actuator_biasprm", "actuator_forcerange")
 _DERIVED = ("body_subtreemass", "body_invweight0", "dof_invweight0")
 _CONTACTS_A_SHAPE = 6  # on average. A box on the floor has four, and most shapes have none
+_ROWS_A_STEP = 64  # the solver is compiled anew for each number of rows
 _WILD = 1e6  # m/s or rad/s
 _FLAGS = mujoco_warp.OverflowType
 # A step that ran out of room has dropped contacts, and is no better than one that blew up.
@@ -33,9 +34,9 @@ class WarpSimulations(Engine):
         model = with_newton(model)
         contacts = _CONTACTS_A_SHAPE * model.ngeom
         # The edges of each contact's friction pyramid; joint limits, joint friction and equalities.
-        rows = (
-            contacts * max(2 * int(model.geom_condim.max()) - 2, 1) + 2 * model.nv + 6 * model.neq
-        )
+        edges = max(2 * int(model.geom_condim.max()) - 2, 1)
+        rows = contacts * edges + 2 * model.nv + 6 * model.neq
+        rows += -rows % _ROWS_A_STEP
         with warp.ScopedDevice(warp.device_from_torch(device)):
             self._model = mujoco_warp.put_model(model, dict.fromkeys(_VARIED + _DERIVED, count))
             self._model.opt.warn_overflow = 0

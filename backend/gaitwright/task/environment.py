@@ -10,8 +10,10 @@ from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.core.rig import Rig
 from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import rig_figure
-from gaitwright.sim.batch import Simulations
+from gaitwright.sim.devices import CPU, Device
+from gaitwright.sim.engine import Engine
 from gaitwright.sim.scene import TRAINING_TIMESTEP, training_model
+from gaitwright.sim.subsets import Subset
 from gaitwright.task import senses
 from gaitwright.task.controller import Controller
 from gaitwright.task.guide import Cue
@@ -50,7 +52,7 @@ class Step(NamedTuple):
 class Environment:
     """Commands keep changing, so an episode need only end by a fall."""
 
-    _sims: Simulations
+    _sims: Engine
 
     def __init__(
         self,
@@ -61,11 +63,18 @@ class Environment:
         count: int,
         seed: int,
         threads: int,
+        device: Device = CPU,
     ) -> None:
-        self._threads = threads
-        self.random = torch.Generator().manual_seed(seed)
+        """The controller and the references are on the device already."""
+        self._threads, self._device = threads, device
+        self.random = device.generator(seed)
         self._rig, self._figure = rig, rig_figure(rig)
         self._controller, self._settings, self._references = controller, settings, references
+        with device.tensors:
+            self._populate(count)
+
+    def _populate(self, count: int) -> None:
+        controller, settings = self._controller, self._settings
         conditions = suited(settings.conditions, controller.repertoire)
         self._physics = physics = conditions.draw_physics(count, self.random)
         self._traits = torch.stack([*vars(physics).values()][:4], dim=1)
@@ -90,9 +99,9 @@ class Environment:
         self._since_push = torch.full((count,), _RETRY_SECONDS)
         self._fresh = torch.ones(count, dtype=torch.bool)
         self.mature(0)
-        everyone = torch.arange(count)
+        everyone = self._device.subset(self._fresh)
         self._pushed = self._situation(everyone)  # as each was just after its last push
-        self._restart(everyone, everyone < 0)
+        self._restart(everyone, ~self._fresh)
 
     def mature(self, samples: int, halvings: int = 0) -> None:
         """Set all that follows a schedule. `halvings` make the physics step finer."""
@@ -104,9 +113,11 @@ class Environment:
             model = training_model(
                 self._rig, timestep, sense_floor=self._detailed, foot_planes=bool(self._terrain)
             )
-            sims = Simulations(model, len(self._commands), self._physics, self._threads)
+            count = len(self._commands)
+            sims = self._device.simulations(model, count, self._physics, self._threads)
             if self._timestep:
-                sims.reset(torch.arange(len(sims.qpos)), self._sims.qpos, self._sims.qvel)
+                everyone = torch.arange(count, device=sims.qpos.device)
+                sims.reset(everyone, self._sims.qpos, self._sims.qvel)
             self._sims, self._timestep = sims, timestep
 
     def observe(self) -> tuple[Tensor, Tensor]:
@@ -181,17 +192,17 @@ class Environment:
                 moment.foot_heights.T,
                 cue,
                 self._state.phase + gait[:, None],
-                watched,
+                self._device.subset(watched),
             )
         reward = torch.where(fell, 0, reward)
         result = Step(reward, fell, exploded, self._state.velocity, (before, self._frame), ideal)
         ended = fell
         if seconds := self._settings.episode_seconds:
             # Like a push, this comes by chance, so the critic may look straight through it.
-            ended = fell | (torch.rand(len(fell), generator=self.random) * seconds * FPS < 1)
+            ended = fell | (self._luck(len(fell)) * seconds * FPS < 1)
         self._fresh, self._targets, self._earlier_action = ended, targets, state.action
-        if ended.any():
-            self._restart(ended.nonzero()[:, 0], (fell & ~exploded)[ended])
+        if over := self._device.subset(ended):
+            self._restart(over, over.of(fell & ~exploded))
         self._disturb()
         return result
 
@@ -207,6 +218,9 @@ class Environment:
     def _cursor(self, later: int = 0) -> Tensor:
         assert self._references
         return self._references.rows(self._cycles, self._state.phase[:, 0], later)
+
+    def _luck(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self.random, device=self.random.device)
 
     def _calm(self) -> Tensor:
         return (self._since_push / _SHAKEN_SECONDS - 1).clamp(0, 1)
@@ -227,34 +241,36 @@ class Environment:
         conditions = self._settings.conditions
         if self._controller.moves:
             retrigger(self._controller, self._commands, self.random)
-        luck = torch.rand(2, len(self._commands), generator=self.random) * FPS
-        self._redirect((luck[0] * conditions.command_seconds < 1).nonzero()[:, 0])
-        pushed = (luck[1] * conditions.push_seconds < 1).nonzero()[:, 0]
+        luck = self._luck(2, len(self._commands)) * FPS
+        self._redirect(self._device.subset(luck[0] * conditions.command_seconds < 1))
+        pushed = self._device.subset(luck[1] * conditions.push_seconds < 1)
         self._since_push += 1 / FPS
-        self._since_push[pushed] = 0
+        pushed.put(self._since_push, 0)
         pushes = conditions.draw_pushes(len(pushed), self._figure.scale, self.random)
-        self._sims.qvel[pushed, :6] += pushes
+        root_velocity = self._sims.qvel[:, :6]
+        pushed.put(root_velocity, pushed.of(root_velocity) + pushes)
         if self._settings.retry_share:
-            self._pushed[pushed] = self._situation(pushed)
+            pushed.put(self._pushed, self._situation(pushed))
 
-    def _situation(self, ids: Tensor) -> Tensor:
+    def _situation(self, some: Subset) -> Tensor:
         sims = self._sims
         parts = sims.qpos, sims.qvel, self._commands, *self._state
-        return torch.cat([part[ids].float() for part in parts], dim=1)
+        return torch.cat([some.of(part).float() for part in parts], dim=1)
 
-    def _redirect(self, ids: Tensor) -> Tensor:
-        commands = draw_orders(self._controller, self._settings, len(ids), self.random)
+    def _redirect(self, some: Subset) -> Tensor:
+        commands = draw_orders(self._controller, self._settings, len(some), self.random)
         commands[:, :3] *= self._settings.command_reach.at(self._samples)
-        self._commands[ids] = commands
+        some.put(self._commands, commands)
         if self._references:
-            self._cycles[ids] = self._references.choose(commands[:, :3], self._samples, self.random)
+            cycles = self._references.choose(commands[:, :3], self._samples, self.random)
+            some.put(self._cycles, cycles)
         return commands
 
-    def _restart(self, ids: Tensor, may_retry: Tensor) -> None:
+    def _restart(self, some: Subset, may_retry: Tensor) -> None:
         """Put characters back onto their references, or back to the push that felled them."""
-        commands = self._redirect(ids)
+        commands = self._redirect(some)
         controller = self._controller
-        phase, luck, pick, again, within = torch.rand(5, len(ids), 1, generator=self.random)
+        phase, luck, pick, again, within = self._luck(5, len(some), 1)
         walking = luck >= self._settings.standing_start_share
         walking &= commands[:, :3].any(dim=1, keepdim=True)
         state = controller.under_way(commands)
@@ -270,31 +286,28 @@ class Environment:
             move = (pick * (len(moves) - 1)).ceil() * (~walking & (within < _MOVE_START_SHARE))
             state = state._replace(move=move, cursor=(phase * moves.lengths(move)).floor())
         cue = self._controller.cue(state)
-        frame = Frame(cue.sensors, self._frame.ends[ids])
+        frame = Frame(cue.sensors, some.of(self._frame.ends))
         if references := self._references:
-            found = references.at(references.rows(self._cycles[ids], state.phase[:, 0]))
+            found = references.at(references.rows(some.of(self._cycles), state.phase[:, 0]))
             ends = found.ends[:, : frame.ends.shape[1]]
             frame = Frame(torch.where(walking, found.sensors, cue.sensors), ends)
         qpos, qvel = senses.pose(frame.sensors)
         # Rare, hard recoveries get the practice that they need, once falls are rare.
         share = self._settings.retry_share * self._settings.strictness.at(self._samples)
-        retries = may_retry & (self._since_push[ids] < _RETRY_SECONDS) & (again[:, 0] < share)
-        if retries.any():
+        retries = may_retry & (some.of(self._since_push) < _RETRY_SECONDS) & (again[:, 0] < share)
+        if self._device.subset(retries):
             parts = qpos, qvel, commands, *state
-            mixed = torch.where(retries[:, None], self._pushed[ids], torch.cat(parts, dim=1))
+            mixed = torch.where(retries[:, None], some.of(self._pushed), torch.cat(parts, dim=1))
             qpos, qvel, commands, *memory = mixed.split([part.shape[1] for part in parts], dim=1)
-            state, self._commands[ids] = State(*memory), commands
+            state = State(*memory)
+            some.put(self._commands, commands)
             cue, frame = self._controller.cue(state), Frame(senses.sense(qpos, qvel)[0], frame.ends)
-        self._since_push[ids] = torch.where(retries, 0, _RETRY_SECONDS)
-        self._sims.reset(ids, qpos, qvel)
-
+        some.put(self._since_push, torch.where(retries, 0, _RETRY_SECONDS))
+        self._sims.reset(some, qpos, qvel)
         # The step's result still holds the old tensors.
-        def placed(wholes: tuple[Tensor, ...], parts: tuple[Tensor, ...]) -> list[Tensor]:
-            return [a.index_copy(0, ids, b) for a, b in zip(wholes, parts, strict=True)]
-
-        self._state = State(*placed(self._state, state))
-        self._frame = Frame(*placed(self._frame, frame))
-        self._cue = Cue(*placed(self._cue, cue))
-        self._targets[ids] = cue.targets
-        self._soles[2, :, :, ids] = cue.foot_heights.T
-        self._foot_places[ids] = cue.foot_places
+        self._state = State(*map(some.placed, self._state, state))
+        self._frame = Frame(*map(some.placed, self._frame, frame))
+        self._cue = Cue(*map(some.placed, self._cue, cue))
+        some.put(self._targets, cue.targets)
+        some.put(self._soles[2].permute(2, 0, 1), cue.foot_heights[:, None])
+        some.put(self._foot_places, cue.foot_places)

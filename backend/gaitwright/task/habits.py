@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from gaitwright.core.footwork import TOUCH_HEIGHT
+from gaitwright.sim.subsets import Subset
 from gaitwright.task import senses
 from gaitwright.task.guide import Cue
 
@@ -31,20 +32,19 @@ class Habits:
         self._counts = torch.zeros(gaits * _BINS, 1)
 
     def indulged(
-        self, sensors: Tensor, heights: Tensor, cue: Cue, phase: Tensor, watched: Tensor
+        self, sensors: Tensor, heights: Tensor, cue: Cue, phase: Tensor, watched: Subset
     ) -> Tensor:
         """(N,) how far the `watched` go beyond the habit; 0 on average. It learns from them too.
 
         `heights` (N, 2) are those of the feet. The whole part of `phase` says which gait it is.
         """
-        ids = watched.nonzero()[:, 0]
-        heights, wanted = heights[ids].clamp(min=0), cue.foot_heights[ids]
+        heights, wanted = watched.of(heights).clamp(min=0), watched.of(cue.foot_heights)
         early = (heights < self._touch_height).float() - (wanted < self._touch_height).float()
-        body = (sensors[ids] - cue.sensors[ids]).index_select(1, self._columns)
+        body = (watched.of(sensors) - watched.of(cue.sensors)).index_select(1, self._columns)
         errors = torch.cat([body, heights - wanted, early], dim=1) / self._tolerances
         errors = errors.nan_to_num_().clamp_(-_MOST_ERROR, _MOST_ERROR)
-        bins = (phase[ids, 0] * _BINS).long() % len(self._counts)
-        self._sums.mul_(_MEMORY).index_add_(0, bins, errors)
-        self._counts.mul_(_MEMORY).index_add_(0, bins, torch.ones(len(ids), 1))
+        bins = (watched.of(phase)[:, 0] * _BINS).long() % len(self._counts)
+        self._sums.mul_(_MEMORY).index_add_(0, bins, watched.only(errors))
+        self._counts.mul_(_MEMORY).index_add_(0, bins, watched.only(errors.new_ones(len(bins), 1)))
         habit = (self._sums / (self._counts + 10))[bins]
-        return torch.zeros(len(sensors)).index_copy_(0, ids, (habit * (errors - habit)).sum(dim=1))
+        return watched.placed(phase.new_zeros(len(phase)), (habit * (errors - habit)).sum(dim=1))
