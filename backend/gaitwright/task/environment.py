@@ -47,6 +47,7 @@ class Step(NamedTuple):
     velocity: Tensor  # (N, 3) that it was to have
     frames: tuple[Frame, Frame]  # before and after, for the discriminator
     ideal_frames: tuple[Frame, Frame]  # the same in its reference
+    moment: Moment  # what the rewards saw
 
 
 class Environment:
@@ -195,7 +196,8 @@ class Environment:
                 self._device.subset(watched),
             )
         reward = torch.where(fell, 0, reward)
-        result = Step(reward, fell, exploded, self._state.velocity, (before, self._frame), ideal)
+        frames = before, self._frame
+        result = Step(reward, fell, exploded, self._state.velocity, frames, ideal, moment)
         ended = fell
         if seconds := self._settings.episode_seconds:
             # Like a push, this comes by chance, so the critic may look straight through it.
