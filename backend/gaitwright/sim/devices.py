@@ -68,7 +68,7 @@ class Twins(Generic[Module]):
         for (host, there), (at_host, at_device) in zip(self._pairs, self._versions, strict=True):
             if host._version != at_host:
                 there.copy_(host)
-            elif there._version != at_device:
+            elif there._version != at_device or there.requires_grad:  # fused Adam leaves no trace
                 host.copy_(there)
         self._versions = self._read_versions()
 

@@ -12,6 +12,7 @@ from gaitwright.task.controller import Controller
 from gaitwright.task.settings import TaskSettings
 
 _ATHLETIC_FRICTION = 0.5  # at least
+_ATHLETIC_SLIPPERY = (0.3, 0.45)  # on ground that is meant to be slippery
 _BLEND_SHARE = 0.15
 _MOVE_SHARE = 0.15  # of new commands, that come with a move
 _IDLE_SECONDS = 2.0  # on average, before one that stands is given a move
@@ -21,7 +22,8 @@ def suited(conditions: Conditions, repertoire: Repertoire) -> Conditions:
     """Nobody runs or jumps on ice."""
     least = _ATHLETIC_FRICTION * repertoire.athletic
     low, high = conditions.friction
-    return replace(conditions, friction=(max(low, least), max(high, least)))
+    wet = _ATHLETIC_SLIPPERY if repertoire.athletic else conditions.slippery_friction
+    return replace(conditions, friction=(max(low, least), max(high, least)), slippery_friction=wet)
 
 
 def draw_orders(
