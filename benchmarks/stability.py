@@ -51,7 +51,7 @@ def _measure(scene: Any, folder: Path) -> None:
 
     studio, tasks, handle = part("studio"), part("tasks"), part("handles").Handle
     looks = wire.decode((folder / "looks.msgpack").read_bytes(), requests.Looks)
-    rig = part("character").build_rig(Rig.load(folder), looks)
+    rig = tasks.start("rig", "Add", part("building").build_rig(Rig.load(folder), looks)).wait()
     walk = Motion.load(folder / "walk.npz")
     keys = part("keying").key_motion(handle(rig), handle(scene), walk, "walk", whole_frames=False)
     tasks.start("motion", "Key", keys).wait()

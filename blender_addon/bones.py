@@ -117,7 +117,7 @@ def _frame(reach: Array, axis: Array) -> Array:
     across = reach - along * axis
     if abs(along) > np.linalg.norm(across):
         y = axis * np.sign(along)
-        x = quaternions.normalise(np.cross(y, np.eye(3)[np.abs(y).argmin()]))
+        x = quaternions.normalise(quaternions.cross(y, np.eye(3)[np.abs(y).argmin()]))
     else:
         x, y = axis, quaternions.normalise(across)
-    return np.stack([x, y, np.cross(x, y)], axis=1)
+    return np.array([x, y, quaternions.cross(x, y)]).T

@@ -6,20 +6,20 @@ import hashlib
 from dataclasses import dataclass, replace
 from typing import Any
 
-import bpy
 import msgspec
 import numpy as np
-from mathutils import Color, Matrix
 
-from gaitwright.core import quaternions, wire
+from gaitwright.core import wire
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
-from gaitwright.core.figure import Figure, Mesh
-from gaitwright.core.requests import Files, Looks
+from gaitwright.core.figure import Figure
+from gaitwright.core.requests import Files
 from gaitwright.core.rig import Rig
 
 from .bones import Bones
+from .handles import Handle
 from .scratch import is_scratch
+from .tasks import Steps, own_tick
 
 # Of everything that the add-on keeps in a .blend file.
 FORMAT_VERSION = 1
@@ -45,6 +45,15 @@ class Character:
     laid_out_for: Figure
 
 
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """A character, and what an armature keeps of it."""
+
+    character: Character
+    content: bytes
+    digest: str
+
+
 _by_digest: dict[str, Character] = {}
 
 
@@ -60,19 +69,22 @@ def active_rig(context: Any) -> Any:
 
 
 def stored_character(obj: Any) -> Character:
-    store = obj.data[_STORE]
-    if store["format_version"] > FORMAT_VERSION:
+    kept = obj.data[_STORE]
+    if kept["format_version"] > FORMAT_VERSION:
         raise RigError(f"{obj.name} is from a newer Gaitwright. Update the add-on.")
-    if store["digest"] not in _by_digest:
+    if kept["digest"] not in _by_digest:
         try:
-            stored = wire.decode(store["content"], _Stored)
+            stored = wire.decode(kept["content"], _Stored)
         except msgspec.DecodeError as error:
             raise RigError(f"The data of {obj.name} is damaged. Add the rig again.") from error
         rig = Rig.from_files(stored.files, obj.name)
-        first = stored.laid_out_for or stored.figure
-        bones = replace(Bones.of(first), figure=stored.figure)
-        _by_digest[store["digest"]] = Character(rig, stored.figure, bones, first)
-    return _by_digest[store["digest"]]
+        _by_digest[kept["digest"]] = _character(rig, stored)
+    return _by_digest[kept["digest"]]
+
+
+def _character(rig: Rig, stored: _Stored) -> Character:
+    first = stored.laid_out_for or stored.figure
+    return Character(rig, stored.figure, replace(Bones.of(first), figure=stored.figure), first)
 
 
 def character_of(obj: Any) -> Character:
@@ -101,39 +113,31 @@ def bone_indices(obj: Any, bones: Bones) -> list[int]:
     return [obj.pose.bones.find(name) for name in bones.names]
 
 
-def build_rig(rig: Rig, looks: Looks) -> Any:
-    """A new armature object at the 3D cursor, standing, selected and active."""
-    figure, bones, context = looks.figure, Bones.of(looks.figure), bpy.context
-    if context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    obj = bpy.data.objects.new(rig.name, bpy.data.armatures.new(rig.name))
-    _store(obj, rig, figure)
-    obj.data.display_type = "STICK"
-    obj.location = context.scene.cursor.location
-    shown = context.view_layer.active_layer_collection.is_visible
-    collection = context.collection if shown else context.scene.collection
-    collection.objects.link(obj)
-    for other in list(context.view_layer.objects.selected):
-        other.select_set(False)
-    obj.select_set(True)
-    context.view_layer.objects.active = obj
-    _add_bones(obj, bones)
-    limit_bones(obj, bones)
-
-    # Only now, since each change of mode would deform it.
-    skin = bpy.data.objects.new(f"{rig.name} skin", _skin_mesh(rig.name, looks.meshes, bones))
-    skin.parent = obj
-    skin.modifiers.new("Armature", "ARMATURE").object = obj
-    _bind(skin, looks.meshes, bones)
-    collection.objects.link(skin)
-    return obj
+def pack(rig: Rig, figure: Figure, laid_out_for: Figure | None = None) -> Steps[Packed]:
+    stored, doing = _Stored(rig.files, figure, laid_out_for), "Packing the rig"
+    yield own_tick(doing)
+    content = wire.encode(stored)
+    yield own_tick(doing)
+    digest = hashlib.sha256(content).hexdigest()
+    yield own_tick(doing)
+    return Packed(_by_digest.get(digest) or _character(rig, stored), content, digest)
 
 
-def replace_body(obj: Any, rig: Rig, figure: Figure) -> None:
+def store(obj: Any, packed: Packed) -> None:
+    _by_digest[packed.digest] = packed.character
+    obj.data[_STORE] = {
+        "format_version": FORMAT_VERSION,
+        "digest": packed.digest,
+        "content": packed.content,
+    }
+
+
+def replace_body(armature: Handle, rig: Rig, figure: Figure) -> Steps[None]:
     """Give an armature other masses, shells, motors, ranges or stance, on the same joints.
 
-    Its bones, pose, actions and skin stay as they are.
+    Its bones, pose, actions and skin stay as they are. Only the last step changes anything.
     """
+    obj = armature.get()
     old = stored_character(obj)
     same = ("body_pos", "body_quat", "joint_axes", "joint_anchors")
     if (figure.body_names, figure.joint_names) != (
@@ -144,17 +148,10 @@ def replace_body(obj: Any, rig: Rig, figure: Figure) -> None:
         for name in same
     ):
         raise RigError(f"That body has other joints than {obj.name}. Add it as a new rig.")
-    _store(obj, rig, figure, old.laid_out_for)
-    limit_bones(obj, stored_character(obj).bones)
-
-
-def _store(obj: Any, rig: Rig, figure: Figure, laid_out_for: Figure | None = None) -> None:
-    content = wire.encode(_Stored(rig.files, figure, laid_out_for))
-    obj.data[_STORE] = {
-        "format_version": FORMAT_VERSION,
-        "digest": hashlib.sha256(content).hexdigest(),
-        "content": content,
-    }
+    packed = yield from pack(rig, figure, old.laid_out_for)
+    yield own_tick("Changing the body")
+    store(armature.get(), packed)
+    limit_bones(armature.get(), packed.character.bones)
 
 
 def limit_bones(obj: Any, bones: Bones) -> None:
@@ -178,72 +175,3 @@ def limit_bones(obj: Any, bones: Bones) -> None:
         setattr(limit, f"use_limit_{axis}", True)
         setattr(limit, f"min_{axis}", low)
         setattr(limit, f"max_{axis}", high)
-
-
-def _add_bones(obj: Any, bones: Bones) -> None:
-    figure = bones.figure
-    bpy.ops.object.mode_set(mode="EDIT")
-    made: list[Any] = []
-    for body, rest in enumerate(bones.rest_matrices()):
-        bone = obj.data.edit_bones.new(bones.names[body])
-        bone.tail = (0.0, bones.lengths[body], 0.0)
-        bone.matrix = Matrix(rest.tolist())
-        bone.parent = made[figure.parents[body]] if body else None
-        made.append(bone)
-    bpy.ops.object.mode_set(mode="OBJECT")
-
-    posed = [obj.pose.bones[name] for name in bones.names]
-    standing = figure.standing()
-    posed[0].location = bones.root_channels(standing.root_pos[0], standing.root_quat[0])[0]
-    for bone in posed[1:]:
-        bone.rotation_mode = "XYZ"
-        bone.lock_location = bone.lock_rotation = bone.lock_scale = (True, True, True)
-    for joint, body in enumerate(figure.joint_bodies):
-        channel = int(bones.channels[joint])
-        posed[body].lock_rotation[channel] = False
-        posed[body].rotation_euler[channel] = figure.stance[joint] * bones.signs[joint]
-
-
-def _skin_mesh(name: str, pieces: list[Mesh], bones: Bones) -> Any:
-    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
-    vertices = [
-        bones.rest_pos[piece.body] + quaternions.rotate(bones.rest_quat[piece.body], piece.vertices)
-        for piece in pieces
-    ]
-    faces = np.concatenate([piece.faces + starts[i] for i, piece in enumerate(pieces)])
-    mesh = bpy.data.meshes.new(name)
-    mesh.vertices.add(int(starts[-1]))
-    mesh.vertices.foreach_set("co", np.concatenate(vertices).astype(np.float32).ravel())
-    mesh.loops.add(faces.size)
-    mesh.loops.foreach_set("vertex_index", faces.astype(np.int32).ravel())
-    mesh.polygons.add(len(faces))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, faces.size, 3, dtype=np.int32))
-
-    colours, slots = np.unique([piece.rgba for piece in pieces], axis=0, return_inverse=True)
-    for colour in colours:
-        mesh.materials.append(_material(name, colour))
-    per_face = np.repeat(slots.ravel(), [len(piece.faces) for piece in pieces])
-    mesh.polygons.foreach_set("material_index", per_face.astype(np.int32))
-    mesh.update(calc_edges=True)
-    mesh.shade_smooth()
-    return mesh
-
-
-def _bind(skin: Any, pieces: list[Mesh], bones: Bones) -> None:
-    groups = [skin.vertex_groups.new(name=name) for name in bones.names]
-    start = 0
-    for piece in pieces:
-        groups[piece.body].add(range(start, start + len(piece.vertices)), 1.0, "REPLACE")
-        start += len(piece.vertices)
-
-
-def _material(name: str, rgba: Array) -> Any:
-    linear = (*Color(rgba[:3]).from_srgb_to_scene_linear(), rgba[3])
-    material = bpy.data.materials.new(name)
-    material.diffuse_color = linear
-    if bpy.app.version < (5, 0):
-        material.use_nodes = True
-    for node in material.node_tree.nodes:
-        if node.type == "BSDF_PRINCIPLED":
-            node.inputs["Base Color"].default_value = linear
-    return material

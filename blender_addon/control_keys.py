@@ -9,6 +9,7 @@ import numpy as np
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RigError
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.slices import at_once
 
 from . import control_layout, keying
 from .bones import Bones
@@ -54,15 +55,8 @@ def _key(rig: Handle, poses: Motion, frames: Array, name: str, *, repeats: bool)
     action = Handle(keying.new_action(name))
     with keying.whole_or_none(action):
         for done, (bone, path, index, values) in enumerate(curves):
-            curve = keying.new_curve(action.get(), bone, path, index)
-            if repeats and len(values) > 1:
-                cycles = curve.modifiers.new("CYCLES")
-                if path == "location" and abs(values[-1] - values[0]) > 1e-3:
-                    cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
-            keys = np.column_stack([frames[: len(values)], values])
-            curve.keyframe_points.add(len(keys))
-            curve.keyframe_points.foreach_set("co", keys.astype(np.float32).ravel())
-            curve.update()
+            channel, keyed = (bone, path, index), frames[: len(values)]
+            at_once(keying.key_curve(action, channel, keyed, values, repeats=repeats, eased=True))
             yield Busy("Setting keys", done / len(curves))
         keying.play(rig.get(), action.get())
     uncover(rig.get())

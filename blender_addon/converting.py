@@ -19,6 +19,7 @@ from .exporting.order import Order
 from .exporting.working import carry_out
 from .handles import Handle
 from .keying import frame_rate
+from .physical.colours import shrink_textures
 from .sampling import own_action, sample_clip
 from .tasks import Task
 
@@ -28,12 +29,15 @@ _GLTF_RATE = 60  # glTF keys are in seconds; an FBX file sets its own rate
 def main(order: dict[str, Any]) -> None:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     try:
+        result: object = None
         if "read" in order:
-            Path("clip").write_bytes(wire.encode(_read(Path(order["read"]))))
-            Path("clip").rename("result")
+            result = _read(Path(order["read"]))
+        elif "textures" in order:
+            result = shrink_textures(order["textures"])
         else:
             carry_out(msgspec.convert(order["write"], Order), _tell)
-            Path("result").touch()
+        Path("part").write_bytes(wire.encode(result))
+        Path("part").rename("result")
     except GaitwrightError as error:
         Path("refusal").write_text(str(error), "utf-8")
 

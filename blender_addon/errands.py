@@ -20,7 +20,7 @@ from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError, GaitwrightError
 from gaitwright.core.launch import last_words
 
-from .tasks import Steps, Waiting
+from .tasks import Steps, Waiting, own_tick
 
 IMPORT_SUFFIXES = (".fbx", ".glb", ".gltf", ".vrma")
 
@@ -48,6 +48,7 @@ def import_clip(path: Path) -> Steps[Clip]:
 
 def run(folder: Path, doing: str, **order: Any) -> Steps[bytes]:
     """Have `converting` carry out the order in `folder`. Gives its result."""
+    yield own_tick(doing)
     order["libraries"] = str(Path(gaitwright.__file__).parent.parent)
     order["addon"] = str(Path(__file__).parent)
     (folder / "order.json").write_text(json.dumps(order))

@@ -11,6 +11,8 @@ _COLLECTIONS = {
     "SCENE": "scenes",
     "ACTION": "actions",
     "MATERIAL": "materials",
+    "MESH": "meshes",
+    "ARMATURE": "armatures",
 }
 
 

@@ -13,6 +13,7 @@ from gaitwright.core import quaternions, thinning
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.slices import Sliced
 
 from .bones import Bones
 from .character import FORMAT_VERSION, character_of
@@ -21,7 +22,7 @@ from .playback import bone_path
 from .tasks import Busy, Steps
 
 _LINEAR, _ALIGNED = 1, 3  # Blender's numbers for an interpolation and a handle type
-_STRAIGHT = 0.01  # radians a cycle
+_STRAIGHT, _NO_TRAVEL = 0.01, 1e-3  # radians and metres a cycle
 # The most that one property can be off, for each unit of error in each of its 1, 3 or 4 channels.
 _ADDING_UP = {1: 1.0, 3: 3.0, 4: 4.5}
 
@@ -100,23 +101,28 @@ def key_curve(
     values: Array,
     *,
     repeats: bool,
-    tolerance: float,
-) -> Iterator[None]:
-    """A new curve for a bone, property and index. A `tolerance` needs evenly spaced frames."""
+    tolerance: float = 0.0,
+    eased: bool = False,
+) -> Sliced[None]:
+    """A new curve for a bone, property and index. A `tolerance` needs evenly spaced frames.
+
+    It is straight between its keys, or `eased` as between keys that are set by hand.
+    """
+    keys = None
     if tolerance > 0 and len(values) > 2:
         slopes = thinning.slopes_of(values, repeats=repeats)
         for kept in thinning.choose_keys(values, slopes, tolerance):
             keys = frames[kept], values[kept], slopes[kept] / (frames[1] - frames[0])
             yield
-        curve = new_curve(action.get(), *channel)
+    curve = new_curve(action.get(), *channel)
+    if repeats and len(values) > 1:  # before the keys, so that eased ones run over the seam
+        cycles = curve.modifiers.new("CYCLES")
+        if channel[1] == "location" and abs(values[-1] - values[0]) > _NO_TRAVEL:
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+    if keys:
         _fill_smoothly(curve, *keys)
     else:
-        curve = new_curve(action.get(), *channel)
-        fill_linearly(curve, frames, values)
-    if repeats and len(values) > 1:
-        cycles = curve.modifiers.new("CYCLES")
-        if channel[1] == "location":
-            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+        fill(curve, frames, values, eased=eased)
 
 
 def channel_tolerance(tolerance: float, channels: int) -> float:
@@ -219,11 +225,12 @@ def new_curve(action: Any, bone: str, path: str, index: int) -> Any:
     return curve
 
 
-def fill_linearly(curve: Any, frames: Array, values: Array) -> None:
+def fill(curve: Any, frames: Array, values: Array, *, eased: bool = False) -> None:
     points = curve.keyframe_points
     points.add(len(frames))
     points.foreach_set("co", np.stack([frames, values], axis=1).astype(np.float32).ravel())
-    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, dtype=np.int32))
+    if not eased:
+        points.foreach_set("interpolation", np.full(len(frames), _LINEAR, dtype=np.int32))
     curve.update()
 
 

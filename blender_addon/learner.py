@@ -1,24 +1,25 @@
 """The learning character, on the spot to the rig's right, and its clip's ghost in step with it."""
 
+import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gaitwright.core import quaternions
+from gaitwright.core.arrays import Array
 from gaitwright.core.motion import FPS, Motion, concatenate
 from gaitwright.core.strides import matching_frames, on_the_spot
 
 from .bones import Bones
 from .handles import Handle
-from .keying import motion_at
-from .puppets import VIEW_RATE, Puppet
+from .puppets import VIEW_RATE, Puppet, between, channels
 
 _RESERVE = FPS  # frames in hand, against the uneven pace at which they come
 _FOLLOW_SECONDS = 0.6  # how loosely the spot follows the walker; its sway must still show
 _IN_STEP_SECONDS = 0.15  # in which the ghost makes up a lead
-_LEAP = 0.25  # leg lengths in one frame: it was stood up again
 
 
 class Learner:
@@ -28,10 +29,12 @@ class Learner:
         self.floor, self.heading = np.zeros(3), 0.0
         self._body = Puppet(rig, bones, "Learner")
         self._ghost = Puppet(rig, bones, "Reference", ghost=True)
-        self._frames: Motion | None = None
+        self._frames: Motion | None = None  # on the spot
         self._stride: Motion | None = None
+        self._rows = self._stride_rows = np.zeros((0, 0))  # the channels of each
+        self._track = np.zeros((0, 4))  # for each frame, the floor's x, y and heading, and 1 if up
         self._beats = np.zeros(0)  # the stride's frame for each of the learner's
-        self._cursor, self._beat, self._fallen = 0.0, 0.0, False
+        self._cursor = self._beat = 0.0
         self._shown_at = 0.0
 
     @property
@@ -48,8 +51,16 @@ class Learner:
 
     def feed(self, motion: Motion) -> None:
         self.bones.figure.check(motion)
-        played = int(self._cursor)
+        played, track = int(self._cursor), self._follow(motion)
+        back = quaternions.from_yaw(-track[:, 2])
+        motion = replace(
+            motion,
+            root_pos=quaternions.rotate(back, motion.root_pos - track[:, :3] * [1.0, 1.0, 0.0]),
+            root_quat=quaternions.multiply(back, motion.root_quat),
+        )
         self._frames = concatenate([self._frames[played:], motion]) if self._frames else motion
+        self._rows = channels(self.bones, self._frames)
+        self._track = np.vstack([self._track[played:], track])
         self._cursor -= played
         self._match()
 
@@ -57,6 +68,7 @@ class Learner:
         """Give the ghost its stride."""
         self.bones.figure.check(stride)
         self._stride = on_the_spot(stride)
+        self._stride_rows = channels(self.bones, self._stride)
         self._match()
 
     def show(self) -> Iterator[None]:
@@ -69,13 +81,12 @@ class Learner:
         left = len(self._frames) - 1 - self._cursor
         step = min(seconds * FPS * min(1.0, 0.5 + left / (_RESERVE / 2)), left)
         self._cursor += step
-        pose = self._pose(self._frames)
-        self._follow(pose, seconds)
-        self._body.pose(pose.moved(0.0, -self.floor).moved(-self.heading, np.zeros(3)), -2)
+        self.floor[0], self.floor[1], self.heading, up = between(self._track, self._cursor)
+        self._body.show(between(self._rows, self._cursor), -2)
         if self._stride:
             yield
-            self._keep_step(step, seconds, len(self._stride) - 1)
-            self._ghost.pose(motion_at(self._stride, np.array([self._beat])), -1)
+            self._keep_step(step, up * seconds, len(self._stride) - 1)
+            self._ghost.show(between(self._stride_rows, self._beat), -1)
 
     def remove(self) -> None:
         self._body.remove()
@@ -88,20 +99,19 @@ class Learner:
     def _keep_step(self, step: float, seconds: float, period: int) -> None:
         wanted = np.interp(self._cursor, np.arange(len(self._beats)), self._beats)
         lead = (wanted - self._beat - step + period / 2) % period - period / 2
-        pull = min(seconds / _IN_STEP_SECONDS, 1.0) * (not self._fallen)
+        pull = min(seconds / _IN_STEP_SECONDS, 1.0)
         self._beat = (self._beat + step + pull * lead) % period
 
-    def _follow(self, pose: Motion, seconds: float) -> None:
-        ahead = (pose.root_pos[0] - self.floor) * [1.0, 1.0, 0.0]
-        turned = (pose.heading[0] - self.heading + np.pi) % (2 * np.pi) - np.pi
-        upright = quaternions.to_matrix(pose.root_quat[0])[2, 2] > 0.8
-        far = np.linalg.norm(ahead) > 2 * self.bones.figure.leg_length
-        share = 1.0 if far or (upright and self._fallen) else seconds / _FOLLOW_SECONDS
-        self.floor = self.floor + share * ahead
-        self.heading += share * turned * upright
-        self._fallen = not upright
-
-    def _pose(self, frames: Motion) -> Motion:
-        pair = frames.root_pos[int(self._cursor) :][:2]
-        leaps = np.linalg.norm(pair[-1] - pair[0]) > _LEAP * self.bones.figure.leg_length
-        return motion_at(frames, np.array([int(self._cursor) if leaps else self._cursor]))
+    def _follow(self, motion: Motion) -> Array:
+        """The track's next rows."""
+        tilts = quaternions.rotate(motion.root_quat, np.array([0.0, 0.0, 1.0]))[:, 2]
+        walk = np.column_stack([motion.root_pos[:, :2], motion.heading, tilts > 0.8])
+        x, y, heading, was_up = self._track[-1].tolist() if len(self._track) else (0, 0, 0, 0)
+        rows, reach = [], 2 * self.bones.figure.leg_length
+        for to_x, to_y, facing, up in walk.tolist():
+            anew = math.hypot(to_x - x, to_y - y) > reach or up > was_up
+            share = 1.0 if anew else 1 / (_FOLLOW_SECONDS * FPS)
+            x, y, was_up = x + share * (to_x - x), y + share * (to_y - y), up
+            heading += share * up * math.remainder(facing - heading, math.tau)
+            rows.append((x, y, heading, up))
+        return np.array(rows)

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
-import numpy as np
 
+from gaitwright.core.arrays import Array
 from gaitwright.core.errors import GaitwrightError
-from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.motion import FPS
 from gaitwright.core.requests import Appraisal
 from gaitwright.core.strides import on_the_spot
 
 from . import takes, tasks
 from .character import is_rig, stored_character
 from .handles import Handle
-from .keying import frame_rate, motion_at
-from .puppets import VIEW_RATE, Puppet
+from .keying import frame_rate
+from .puppets import VIEW_RATE, Puppet, between, channels
 from .tasks import Busy, Steps, Waiting
 
 SECTION = "compare"
@@ -30,7 +30,7 @@ Key = tuple[int, str, str, bool]  # the rig, the run, the name shown, and whethe
 @dataclass
 class _Walker:
     puppet: Puppet
-    loop: Motion  # on the spot
+    loop: Array  # its channels, on the spot
     tempo: float  # of its frames to one of time
     place: int = 0
 
@@ -60,8 +60,8 @@ def _parade() -> Steps[None]:
                 frame = FPS * (now - began if seconds is None else seconds)
                 for walker in walkers.values():
                     yield Busy("Comparing")
-                    at = np.array([frame * walker.tempo % (len(walker.loop) - 1)])
-                    walker.puppet.pose(motion_at(walker.loop, at), walker.place)
+                    at = frame * walker.tempo % (len(walker.loop) - 1)
+                    walker.puppet.show(between(walker.loop, at), walker.place)
             yield Waiting("Comparing", pause=max(posed_at + 1 / VIEW_RATE - time.monotonic(), 0))
     finally:
         for walker in walkers.values():
@@ -115,4 +115,4 @@ def _walker(rig: Any, appraisal: Appraisal, name: str, ghost: bool) -> _Walker:
     else:  # a fall
         loop = replace(motion, root_pos=motion.root_pos * [0.0, 0.0, 1.0])
     tempo = len(motion) / len(learned) if learned.loop else 1.0
-    return _Walker(Puppet(Handle(rig), bones, name, ghost=ghost), loop, tempo)
+    return _Walker(Puppet(Handle(rig), bones, name, ghost=ghost), channels(bones, loop), tempo)

@@ -66,8 +66,8 @@ def _draw() -> None:
 
 def _draw_rig(obj: Any, scene: Any) -> None:
     if found := reading(obj, scene):
-        colour, figure = STANDS if found.balance.holds else TIPS, stored_character(obj).figure
-        _draw_balance(found, figure.scale, colour)
+        colour = UNJUDGED if found.pending else STANDS if found.balance.holds else TIPS
+        _draw_balance(found, stored_character(obj).figure.scale, colour)
         floor = np.vstack([found.balance.centre[:2], found.balance.polygon])
         _labels.append((found.verdict, floor @ found.world[:3, :2].T + found.world[:3, 3], colour))
 

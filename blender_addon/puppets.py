@@ -10,16 +10,33 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
 from gaitwright.core import quaternions
+from gaitwright.core.arrays import Array
 from gaitwright.core.motion import Motion
 
 from . import scratch
 from .bones import Bones
+from .building import material
 from .character import bone_indices
 from .handles import Handle
 
-VIEW_RATE = 40  # times a second, which leaves the timer room to keep 30
+VIEW_RATE = 36  # times a second, which leaves the timer room to keep 30
 _APART = 1.7  # leg lengths
 _GHOST_COLOUR = (0.55, 0.8, 1.0, 0.35)
+
+
+def channels(bones: Bones, motion: Motion) -> Array:
+    """(T, 3 + 4B) the root bone's location, and then each bone's quaternion."""
+    location, turn = bones.root_channels(motion.root_pos, motion.root_quat)
+    turns = np.tile(quaternions.IDENTITY, (len(motion), len(bones.names), 1))
+    turns[:, 0] = quaternions.continuous(turn)
+    turns[:, bones.figure.joint_bodies] = bones.hinge_rotations(motion.joint_pos)
+    return np.hstack([location, turns.reshape(len(motion), -1)])
+
+
+def between(rows: Array, at: float) -> Array:
+    """A fractional row. Blender scales a bone's quaternion to unit length by itself."""
+    before, after = rows[int(at)], rows[min(int(at) + 1, len(rows) - 1)]
+    return before + at % 1 * (after - before)
 
 
 class Puppet:
@@ -37,18 +54,19 @@ class Puppet:
 
     def pose(self, pose: Motion, place: int) -> None:
         """As the first frame, so many places to the rig's left."""
+        self.show(channels(self._bones, pose[:1])[0], place)
+
+    def show(self, row: Array, place: int) -> None:
+        """The same for a row of `channels`, which cost far less when made for many frames."""
         if bpy.app.is_job_running("RENDER") or (obj := self._armature()) is None:
             return
         bones, posed = self._bones, obj.pose.bones
-        indices = np.array(bone_indices(obj, bones))
-        if -1 in indices:  # a bone was renamed
+        if -1 in (indices := bone_indices(obj, bones)):  # a bone was renamed
             return
-        location, turn = bones.root_channels(pose.root_pos[0], pose.root_quat[0])
-        turns = np.tile(quaternions.IDENTITY, (len(posed), 1))
-        turns[indices[0]] = turn
-        turns[indices[bones.figure.joint_bodies]] = bones.hinge_rotations(pose.joint_pos[0])
-        posed.foreach_set("rotation_quaternion", turns.astype(np.float32).ravel())
-        posed[int(indices[0])].location = location
+        turns = np.zeros((len(posed), 4), np.float32)
+        turns[:, 0], turns[indices] = 1.0, row[3:].reshape(-1, 4)
+        posed.foreach_set("rotation_quaternion", turns.ravel())
+        posed[indices[0]].location = row[:3]
         aside = Matrix.Translation((0.0, place * _APART * bones.figure.leg_length, 0.0))
         obj.matrix_basis = self._rig.get().matrix_basis @ aside
 
@@ -99,16 +117,10 @@ class Puppet:
         return obj
 
     def _mist(self) -> Any:
-        material = bpy.data.materials.new(".Gaitwright ghost")
-        self._made.append(scratch.mark(material))
-        material.diffuse_color, material.use_backface_culling = _GHOST_COLOUR, True
-        if bpy.app.version < (5, 0):
-            material.use_nodes = True
-        for node in material.node_tree.nodes:
-            if node.type == "BSDF_PRINCIPLED":
-                node.inputs["Base Color"].default_value = _GHOST_COLOUR
-                node.inputs["Alpha"].default_value = _GHOST_COLOUR[3]
-        return material
+        mist = material(".Gaitwright ghost", _GHOST_COLOUR)
+        self._made.append(scratch.mark(mist))
+        mist.use_backface_culling = True
+        return mist
 
 
 _puppets: WeakSet[Puppet] = WeakSet()

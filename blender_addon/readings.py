@@ -1,6 +1,6 @@
 """The balance of the pose that a rig shows now: as part of its animation, or as a held pose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from gaitwright.core.balance import Balance, balance
 from . import surveys
 from .bones import Bones
 from .character import bone_indices, pose_matrices, stored_character
+from .playback import has_animation
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +19,13 @@ class Reading:
     balance: Balance
     moving: bool  # whether its point is the zero-moment point
     world: Array  # (4, 4) of the space that the balance is in
+    pending: bool = False  # it may be in motion, which only the coming survey can tell
 
     @property
     def verdict(self) -> str:
         margin, holds = self.balance.margin, self.balance.holds
+        if self.pending:
+            return "Checking balance"
         if margin == -np.inf:
             return "In free flight" if holds else "Hangs in the air"
         if margin > 0 and not holds:
@@ -41,8 +45,9 @@ def held_reading(obj: Any, bones: Bones) -> Reading | None:
 def reading(obj: Any, scene: Any) -> Reading | None:
     """A pose that differs from the keys is judged as held, since it has no motion yet."""
     bones, frame = stored_character(obj).bones, scene.frame_current_final
-    survey = surveys.watch(obj, scene).survey
-    row = survey.row(frame) if survey and not scene.gaitwright.judge_held else None
+    watched, held = surveys.watch(obj, scene), scene.gaitwright.judge_held
+    survey = watched.survey
+    row = survey.row(frame) if survey and not held else None
     if survey and row is not None and survey.found.moving[row]:
         if (matrices := _matrices(obj, bones)) is None:
             return None
@@ -50,7 +55,8 @@ def reading(obj: Any, scene: Any) -> Reading | None:
         between = abs(survey.frames[row] - frame) > 1e-3
         if between or survey.found.shows(row, *bones.body_poses(matrices)):
             return Reading(survey.found.balance(row), True, survey.placed)
-    return held_reading(obj, bones)
+    pending = watched.stale and not (held or watched.by_hand) and has_animation(obj)
+    return (found := held_reading(obj, bones)) and replace(found, pending=pending)
 
 
 def _matrices(obj: Any, bones: Bones) -> Array | None:

@@ -26,7 +26,7 @@ from . import tasks
 from .character import Character, bone_indices, character_of, is_rig, stored_character
 from .handles import Handle
 from .keying import frame_rate
-from .playback import frame_span, has_animation
+from .playback import frame_span, has_animation, playing_actions
 from .sampling import sample_bones
 from .scratch import is_scratch
 from .tasks import Busy, Steps
@@ -79,6 +79,8 @@ class Watch:
     edits: int = 0
     state: tuple = ()  # that the survey or the error is of
     stale: bool = True
+    by_hand: bool = False  # the last edit was to its pose or place, and to no keys
+    actions: tuple[int, ...] = ()  # that it played when last looked at
 
 
 _solids: WeakKeyDictionary[Character, Solids] = WeakKeyDictionary()
@@ -101,6 +103,8 @@ def watch(obj: Any, scene: Any) -> Watch:
     """The latest survey, at once. If it is stale, a new one follows."""
     key = obj.session_uid, scene.session_uid
     found = _watches.get(key) or Watch(Handle(obj), Handle(scene))
+    actions = tuple(action.session_uid for action in playing_actions(obj))
+    found.by_hand, found.actions = found.by_hand and actions == found.actions, actions
     found.stale = found.state != _state(found, obj, scene)
     _watches[key] = found
     if found.stale and not bpy.app.timers.is_registered(refresh):
@@ -240,7 +244,7 @@ def _note_edits(scene: Any, depsgraph: Any) -> None:
     global _edited_at
     if not _watches or is_scratch(scene):
         return
-    if depsgraph.id_type_updated("ACTION"):  # a new key does not update the rig itself
+    if keyed := depsgraph.id_type_updated("ACTION"):  # a new key does not update the rig itself
         _doubt_all()
     changed = {
         update.id.original.session_uid
@@ -249,14 +253,14 @@ def _note_edits(scene: Any, depsgraph: Any) -> None:
     }
     for (rig, _), each in _watches.items():
         if rig in changed:
-            each.edits, _edited_at = each.edits + 1, time.monotonic()
+            each.edits, each.by_hand, _edited_at = each.edits + 1, not keyed, time.monotonic()
 
 
 @bpy.app.handlers.persistent
 def _doubt_all(*_: Any) -> None:
     global _edited_at
     for each in _watches.values():
-        each.edits, _edited_at = each.edits + 1, time.monotonic()
+        each.edits, each.by_hand, _edited_at = each.edits + 1, False, time.monotonic()
 
 
 @bpy.app.handlers.persistent

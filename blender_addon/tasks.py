@@ -17,7 +17,7 @@ import bpy
 from gaitwright.core.errors import GaitwrightError
 
 SLICE_SECONDS = 0.004
-REDRAW_SECONDS = 0.1
+_REDRAW_SECONDS, _QUIET_REDRAW_SECONDS = 0.1, 1.0  # with news, and with none
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class Busy:
 @dataclass(frozen=True)
 class Waiting(Busy):
     pause: float = 0.005  # until the next step
+
+
+def own_tick(text: str) -> Waiting:
+    """Yield it before a step that cannot be split, and takes most of a tick."""
+    return Waiting(text, pause=0.0)
 
 
 T = TypeVar("T")
@@ -82,7 +87,7 @@ class Task:
 
 # The latest task of each section of the panel.
 latest: dict[str, Task] = {}
-_redrawn_at = 0.0
+_redrawn_at, _drawn = 0.0, [Busy("")]
 _pumping = False
 
 
@@ -105,7 +110,7 @@ def start(section: str, title: str, steps: Steps[Any], *, undoable: bool = True)
 
 def pump() -> float | None:
     """One tick of the timer. Returns the seconds until the next, or None if nothing runs."""
-    global _redrawn_at, _pumping
+    global _redrawn_at, _drawn, _pumping
     active = [task for task in latest.values() if task.running]
     began, _pumping = time.perf_counter(), True
     try:
@@ -115,11 +120,13 @@ def pump() -> float | None:
                 task.advance(began + SLICE_SECONDS * turn / len(active))
     finally:
         _pumping = False
-    pauses = [getattr(task.status, "pause", 0.0) for task in latest.values() if task.running]
-    if not all(task.running for task in active) or time.monotonic() - _redrawn_at > REDRAW_SECONDS:
-        _redrawn_at = time.monotonic()
+    states = [task.status for task in latest.values() if task.running]
+    news = [Busy(state.text, state.fraction) for state in states]
+    due = _redrawn_at + (_QUIET_REDRAW_SECONDS if news == _drawn else _REDRAW_SECONDS)
+    if not all(task.running for task in active) or time.monotonic() > due:
+        _redrawn_at, _drawn = time.monotonic(), news
         _redraw_sidebars()
-    return min(pauses, default=None)
+    return min((getattr(state, "pause", 0.0) for state in states), default=None)
 
 
 def abandon_all() -> None:

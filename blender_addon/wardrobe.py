@@ -19,7 +19,7 @@ from .character import character_of, replace_body, stored_character
 from .handles import Handle
 from .sampling import own_action
 from .shell_objects import Mount
-from .tasks import Steps, Waiting
+from .tasks import Steps, own_tick
 
 
 @dataclass
@@ -45,13 +45,13 @@ def dress(
 ) -> Steps[list[str]]:
     """Gives the faults of its stance. With `stand`, a rig with no action takes that pose."""
     bare = undressed(character_of(rig.get()).rig).files
+    yield own_tick("Dressing the rig")
     dressed = yield from link.ask(Dress(bare, costume), "Dressing the rig")
     body = Rig.from_files(bare | dressed.changed)
-    # The rest is one step, so that no undo or save comes between, and needs a tick to itself.
-    yield Waiting("Dressing the rig", 1.0)
+    before = known(rig.get()).costume
+    # The rest is of its last step, so that no undo or save comes between.
+    yield from replace_body(rig, body, dressed.figure)
     obj = rig.get()
-    before = known(obj).costume
-    replace_body(obj, body, dressed.figure)
     known(obj).faults = dressed.faults
     for shell in before.shells.keys() - costume.shells.keys():
         shell_objects.release(obj, shell)

@@ -10,7 +10,7 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 
 from ..bones import split
-from ..keying import fill_linearly
+from ..keying import fill
 from .poses import Body, Poses
 
 # Keyed before the first frame: FBX stores the current pose, and engines take it for the bind pose.
@@ -127,4 +127,4 @@ def _key(block: Any, name: str, channels: dict[str, Array]) -> None:
                 curve = action.fcurve_ensure_for_datablock(block, path, index=index)
             else:
                 curve = action.fcurves.new(path, index=index)
-            fill_linearly(curve, frames, column)
+            fill(curve, frames, column)

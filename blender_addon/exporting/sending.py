@@ -22,7 +22,7 @@ from ..keying import frame_rate
 from ..physical.reading import meshes_of
 from ..playback import action_span, frame_span, has_animation, own_action
 from ..sampling import sample_motion
-from ..tasks import Steps
+from ..tasks import Steps, own_tick
 from .order import PRESETS, SIDE_FILE, VIDEO, Choices, Order, Take
 
 MAX_POSES = 3_000_000  # frames times bones
@@ -57,6 +57,7 @@ def send(
     for path, clip in files.items():
         check_free(path, choices)
         takes.append((yield from _take(armature, scene, clip, path, choices.preset)))
+    yield own_tick("Copying the character")
     obj, render, units = armature.get(), scene.get().render, scene.get().unit_settings
     skins = _skins(obj, scene.get())
     if editing := next((each for each in (obj, *skins) if each.mode == "EDIT"), None):

@@ -14,14 +14,17 @@ from gaitwright.core.requests.bodies import Embodied, MakePhysical, Physique
 from gaitwright.core.rig import Rig
 from gaitwright.core.skin import Skin, deformed, shares
 
+from .. import building
 from ..bones import Bones
-from ..character import build_rig, character_of, replace_body
+from ..character import character_of, pack, replace_body
 from ..handles import Handle
 from ..link import ask
-from ..tasks import Busy, Steps
-from . import origin, reading
+from ..scratch import Draft, whole
+from ..tasks import Busy, Steps, own_tick
+from . import colours, origin, reading
 
 _WEIGHT_STEPS = 500  # vertices of equal weight are given theirs in one call
+_VERTICES_A_STEP = 2000
 _UNEVEN = (
     "Its armature is scaled unevenly, so its bones cannot follow the rig. "
     "Apply the scale, and press Make Physical again."
@@ -33,12 +36,18 @@ def make_rig(
     character: Handle, scene: Handle, physique: Physique, roles: dict[str, str]
 ) -> Steps[Any]:
     made, kept, meshes = yield from _embody(character, scene, physique, roles)
-    obj = build_rig(Rig.from_files(made.rig), made.looks)
-    origin.remember(obj, character.get(), kept)
-    obj.matrix_world = _beside(character.get(), kept, made.looks.figure.leg_length)
-    rig = Handle(obj)
-    yield from _wear_own_skin(rig, character, meshes, made)
-    return rig.get()
+    packed = yield from pack(Rig.from_files(made.rig), made.looks.figure)
+    name, bones = packed.character.rig.name, packed.character.bones
+
+    def build(draft: Draft) -> Steps[Any]:
+        skins = yield from _own_skins(draft, character, meshes, made, bones)
+        skins = skins or [(yield from building.rigid_skin(draft, name, made.looks.meshes, bones))]
+        obj = yield from building.armature(draft, packed, skins)
+        origin.remember(obj, character.get(), kept)
+        obj.matrix_world = _beside(character.get(), kept, bones.figure.leg_length)
+        return obj
+
+    return (yield from whole(build))
 
 
 def update_body(rig: Handle, scene: Handle, mass: float, strength: float) -> Steps[Any]:
@@ -46,7 +55,7 @@ def update_body(rig: Handle, scene: Handle, mass: float, strength: float) -> Ste
     physique, source = Physique(mass, strength, old.height), Handle(character)
     files = character_of(rig.get()).rig.files
     made, kept, _ = yield from _embody(source, scene, physique, old.roles, files)
-    replace_body(rig.get(), Rig.from_files(made.rig), made.looks.figure)
+    yield from replace_body(rig, Rig.from_files(made.rig), made.looks.figure)
     origin.remember(rig.get(), source.get(), kept)
     return rig.get()
 
@@ -62,9 +71,11 @@ def _embody(
     skeleton = reading.rest_skeleton(armature, scene.get())
     to_metres = reading.to_metres(armature, scene.get())
     meshes = [Handle(obj) for obj in reading.meshes_of(armature, scene.get())]
-    skins = []
+    textures, skins = (yield from colours.read_textures(meshes)), []
     for mesh in meshes:
-        skins.append((yield from reading.read_skin(mesh, character, scene, skeleton.names)))
+        skin = yield from reading.read_skin(mesh, character, scene, skeleton.names, textures)
+        skins.append(skin)
+    yield own_tick("Building the body")
     name = f"{_name(character.get(), meshes)} rig"
     request = MakePhysical(name, skeleton, reading.joined(skins), roles, physique, replaces)
     made: Embodied = yield from ask(request, "Building the body")
@@ -76,6 +87,7 @@ def _embody(
     if sizes[0] > 1.001 * sizes[-1]:
         made.notes.append(_UNEVEN)
     kept = origin.origin_for(bones, made, to_metres)
+    yield own_tick("Building the body")
     return made, kept, list(zip(meshes, skins, strict=True))
 
 
@@ -94,59 +106,44 @@ def _beside(character: Any, kept: origin.Origin, leg_length: float) -> Any:
     return turned @ Matrix.Scale(size, 4) @ Matrix.Translation((0, -_BESIDE * leg_length, 0))
 
 
-def _wear_own_skin(
-    rig: Handle, character: Handle, meshes: list[tuple[Handle, Skin]], made: Embodied
-) -> Steps[None]:
-    """Copies of the character's meshes replace the rigid pieces that the rig came with."""
-    bones, worn, start = character_of(rig.get()).bones, [], 0
-    pieces = [Handle(child) for child in rig.get().children]
+def _own_skins(
+    draft: Draft, character: Handle, meshes: list[tuple[Handle, Skin]], made: Embodied, bones: Bones
+) -> Steps[list[Any]]:
+    """Copies of the character's meshes, in the rig's rest pose and bound to its bones."""
+    skins, start, doing = [], 0, "Skinning the rig"
     to_rest = origin.matrices(bones.rest_pos, bones.rest_quat) @ made.binding.to_bodies
-    try:
-        for source, skin in meshes:
-            bodies = made.vertex_bodies[start : start + len(skin.vertices)]
-            start += len(skin.vertices)
-            yield Busy("Skinning the rig")
-            weights = shares(bodies, skin.weights, len(to_rest))
-            posed = deformed(skin.vertices, weights, to_rest)
-            yield Busy("Skinning the rig")
-            worn.append(Handle(_copy(source.get(), character.get(), rig.get(), posed)))
-            yield from _bind(worn[-1], bones, weights.T)
-    except BaseException:
-        _remove(worn)
-        raise
-    if worn:
-        _remove(pieces, materials=True)
+    for source, skin in meshes:
+        bodies = made.vertex_bodies[start : start + len(skin.vertices)]
+        start += len(skin.vertices)
+        posed = np.empty(skin.vertices.shape, np.float32)
+        steps = np.empty((len(to_rest), len(posed)), np.int16)
+        for first in range(0, len(posed), _VERTICES_A_STEP):
+            yield Busy(doing)
+            some = slice(first, first + _VERTICES_A_STEP)
+            weights = shares(bodies[some], skin.weights[some], len(to_rest))
+            posed[some] = deformed(skin.vertices[some], weights, to_rest)
+            steps[:, some] = np.rint(weights.T * _WEIGHT_STEPS)
+        yield own_tick(doing)
+        skins.append(_copy(draft, source.get(), character.get(), posed))
+        for body, name in enumerate(bones.names):
+            skins[-1].vertex_groups.new(name=name)
+            moved = np.flatnonzero(steps[body])
+            for step in np.unique(own := steps[body, moved]).tolist():
+                yield Busy(doing, body / len(steps))
+                equal = moved[own == step].tolist()
+                skins[-1].vertex_groups[body].add(equal, step / _WEIGHT_STEPS, "REPLACE")
+    return skins
 
 
-def _copy(source: Any, character: Any, rig: Any, vertices: Array) -> Any:
-    mesh = reading.rest_mesh(source, character)
+def _copy(draft: Draft, source: Any, character: Any, vertices: Array) -> Any:
+    mesh = draft(reading.rest_mesh(source, character))
     if len(mesh.vertices) != len(vertices):
-        bpy.data.meshes.remove(mesh)
         raise RigError(f"{source.name} was changed meanwhile. Press Make Physical again.")
-    mesh.vertices.foreach_set("co", vertices.astype(np.float32).ravel())
+    mesh.attributes["position"].data.foreach_set("vector", vertices.ravel())
     if source.matrix_world.is_negative:
         mesh.flip_normals()
     mesh.update()
-    skin = bpy.data.objects.new(f"{source.name} on rig", mesh)
-    mesh.name, skin.parent = skin.name, rig
+    skin = draft(bpy.data.objects.new(f"{source.name} on rig", mesh))
+    mesh.name = skin.name
     skin.vertex_groups.clear()
-    skin.modifiers.new("Armature", "ARMATURE").object = rig
-    rig.users_collection[0].objects.link(skin)
     return skin
-
-
-def _bind(skin: Handle, bones: Bones, weights: Array) -> Steps[None]:
-    for body, name in enumerate(bones.names):
-        skin.get().vertex_groups.new(name=name)
-        steps = np.rint(weights[body] * _WEIGHT_STEPS).astype(int)
-        moved = np.flatnonzero(steps)
-        for step in np.unique(steps[moved]):
-            equal = moved[steps[moved] == step].tolist()
-            skin.get().vertex_groups[name].add(equal, step / _WEIGHT_STEPS, "REPLACE")
-            yield Busy("Skinning the rig", body / len(weights))
-
-
-def _remove(handles: list[Handle], *, materials: bool = False) -> None:
-    objects = [obj for handle in handles if (obj := handle.find())]
-    paints = [each for obj in objects for each in obj.data.materials if materials]
-    bpy.data.batch_remove([*objects, *(obj.data for obj in objects), *paints])

@@ -17,8 +17,8 @@ from ..bones import split
 from ..character import is_rig
 from ..handles import Handle
 from ..sampling import tails_tell
-from ..tasks import Busy, Steps
-from .colours import column, triangle_colours
+from ..tasks import Busy, Steps, own_tick
+from .colours import Textures, column, triangle_colours
 
 _VERTICES_A_STEP = 300
 
@@ -116,27 +116,30 @@ def rest_mesh(obj: Any, armature: Any) -> Any:
         bpy.data.batch_remove([twin, stage])
 
 
-def read_skin(obj: Handle, armature: Handle, scene: Handle, names: tuple[str, ...]) -> Steps[Skin]:
+def read_skin(
+    obj: Handle, armature: Handle, scene: Handle, names: tuple[str, ...], textures: Textures
+) -> Steps[Skin]:
     """One mesh, in the space of the skeleton whose bones have these `names`."""
     made: list[Handle] = []
 
     def holder() -> Any:
         if not made or not made[0].find():
+            scratch.remove(made)
             mesh = rest_mesh(obj.get(), armature.get())
-            made[:] = [scratch.mark(bpy.data.objects.new(".Gaitwright", mesh))]
+            made[:] = map(scratch.mark, (bpy.data.objects.new(".Gaitwright", mesh), mesh))
         return made[0].get()
 
     try:
+        yield own_tick("Reading the skin")
         count = len(holder().data.vertices)
         if count > MAX_VERTICES:
             raise RigError(
                 f"{obj.get().name} has more than {MAX_VERTICES:,} vertices. "
                 "Lower its subdivision in the viewport, or hide it."
             )
-        yield Busy("Reading the skin")
+        yield own_tick("Reading the skin")
         vertices, faces = _triangles(holder().data, _placed(obj.get(), armature.get(), scene.get()))
-        yield Busy("Reading the skin")
-        colours = triangle_colours(holder().data)
+        colours = yield from triangle_colours(lambda: holder().data, textures)
         index = {name: number for number, name in enumerate(names)}
         deforming = {bone.name for bone in armature.get().data.bones if bone.use_deform}
         of_groups = {
@@ -158,8 +161,7 @@ def read_skin(obj: Handle, armature: Handle, scene: Handle, names: tuple[str, ..
                     bones[vertex, slot], weights[vertex, slot] = of_groups[group], weight
         return Skin(vertices, faces, colours, bones, weights)
     finally:
-        if made and (last := made[0].find()):
-            bpy.data.batch_remove([last, last.data])
+        scratch.remove(made)
 
 
 def _placed(obj: Any, armature: Any, scene: Any) -> Array:

@@ -9,8 +9,9 @@ from gaitwright.core.rig import Rig
 from gaitwright.core.robot_files import gathering
 
 from .. import link, tasks
-from ..character import build_rig, character_of
-from ..tasks import Busy, Steps, Task
+from ..building import build_rig
+from ..character import character_of
+from ..tasks import Busy, Steps, Task, own_tick
 
 __all__ = ["add_rig", "import_robot", "save_rig"]
 
@@ -20,8 +21,9 @@ def add_rig(name_or_folder: str | Path = "mascot") -> Task:
 
     def steps() -> Steps[Any]:
         rig = Rig.load(name_or_folder)
+        yield own_tick("Building the rig")
         looks = yield from link.ask(requests.DescribeRig(rig.files), "Building the rig")
-        return build_rig(rig, looks)
+        return (yield from build_rig(rig, looks))
 
     return tasks.start("rig", "Add Rig", steps())
 
@@ -32,8 +34,10 @@ def import_robot(path: str | Path) -> Task:
     def steps() -> Steps[Any]:
         for files in gathering(Path(path)):
             yield Busy(f"Reading {files.name}")
+        yield own_tick(f"Importing {files.name}")
         made = yield from link.ask(requests.ImportRobot(files), f"Importing {files.name}")
-        obj = build_rig(Rig.from_files(made.rig), made.looks)
+        yield own_tick("Building the rig")
+        obj = yield from build_rig(Rig.from_files(made.rig), made.looks)
         obj.gaitwright.repairs = "\n".join(made.repairs)
         obj.gaitwright.import_problems = "\n".join(made.problems)
         return obj

@@ -94,7 +94,8 @@ class GAITWRIGHT_PT_balance(FoldedForRig):
         except RigError:
             return  # the Character panel says what is wrong with it
         if found:
-            layout.label(text=found.verdict, icon="CHECKMARK" if found.balance.holds else "ERROR")
+            icon = "TIME" if found.pending else "CHECKMARK" if found.balance.holds else "ERROR"
+            layout.label(text=found.verdict, icon=icon)
         layout.operator(FixBalance.bl_idname, icon="ARMATURE_DATA")
         column = layout.column(align=True)
         column.prop(scene.gaitwright, "judge_held")

@@ -66,7 +66,11 @@ def a_rig_goes_through_a_folder():
 
 
 def a_body_is_replaced_in_place():
-    old, replace_body = character(), part("character").replace_body
+    def replace_body(obj, *body):
+        steps = part("character").replace_body(part("handles").Handle(obj), *body)
+        part("tasks").start("test", "Replace", steps).wait()
+
+    old = character()
     text = old.rig.files["model.xml"].replace(b'range="0 2.4"', b'range="0 1.2"')
     text = text.replace(b'pos="0 0 0.08"', b'pos="0.05 0 0.08"')
     changed = type(old.rig).from_files(old.rig.files | {"model.xml": text})

@@ -8,17 +8,31 @@ from gaitwright.core.arrays import Array
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 
 
+# For one pose, NumPy's `moveaxis`, `stack` and `cross` cost many times as much as the sums.
+def _apart(array: ArrayLike) -> Array:
+    array = np.asarray(array)
+    return array.transpose(-1, *range(array.ndim - 1))
+
+
+def _together(*parts: Array) -> Array:
+    joined = np.empty((*parts[0].shape, len(parts)), parts[0].dtype)
+    for index, part in enumerate(parts):
+        joined[..., index] = part
+    return joined
+
+
+def cross(a: Array, b: Array) -> Array:
+    (ax, ay, az), (bx, by, bz) = _apart(a), _apart(b)
+    return _together(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
+
+
 def multiply(a: Array, b: Array) -> Array:
-    aw, ax, ay, az = np.moveaxis(a, -1, 0)
-    bw, bx, by, bz = np.moveaxis(b, -1, 0)
-    return np.stack(
-        [
-            aw * bw - ax * bx - ay * by - az * bz,
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-        ],
-        axis=-1,
+    (aw, ax, ay, az), (bw, bx, by, bz) = _apart(a), _apart(b)
+    return _together(
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
     )
 
 
@@ -27,8 +41,8 @@ def inverse(quat: Array) -> Array:
 
 
 def rotate(quat: Array, vector: Array) -> Array:
-    twice_cross = 2 * np.cross(quat[..., 1:], vector)
-    return vector + quat[..., :1] * twice_cross + np.cross(quat[..., 1:], twice_cross)
+    twice_cross = 2 * cross(quat[..., 1:], vector)
+    return vector + quat[..., :1] * twice_cross + cross(quat[..., 1:], twice_cross)
 
 
 def from_rotation_vector(vector: Array) -> Array:
@@ -55,15 +69,15 @@ def from_euler(roll_pitch_yaw: Array) -> Array:
 
 def to_euler(quat: Array) -> Array:
     """The inverse of `from_euler`."""
-    w, x, y, z = np.moveaxis(quat, -1, 0)
+    w, x, y, z = _apart(quat)
     roll = np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
     pitch = np.arcsin(np.clip(2 * (w * y - z * x), -1, 1))
     yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-    return np.stack([roll, pitch, yaw], axis=-1)
+    return _together(roll, pitch, yaw)
 
 
 def to_matrix(quat: Array) -> Array:
-    return np.stack([rotate(quat, axis) for axis in np.eye(3)], axis=-1)
+    return _together(*(rotate(quat, axis) for axis in np.eye(3)))
 
 
 def from_matrix(matrix: Array) -> Array:
