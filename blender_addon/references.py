@@ -9,9 +9,11 @@ from gaitwright.core import requests
 from gaitwright.core.clip import Clip
 from gaitwright.core.errors import ClipError, MatchError
 from gaitwright.core.files import BUNDLED_STYLES
+from gaitwright.core.handover import LOG_SUFFIXES, read_log
 from gaitwright.core.matching import propose
 from gaitwright.core.mocap_files import MOCAP_SUFFIXES, gather_files
 from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.requests.handover import ReadJointLog
 
 from . import bone_map, errands, recipes
 from .character import FORMAT_VERSION, character_of
@@ -120,6 +122,9 @@ def _retargeted(
     if isinstance(source, Path) and source.suffix.lower() == ".npz":
         motion = Motion.from_bytes(read_file(source), str(source))
         return source.stem, (yield from ask(requests.Review(files, motion), "Making the motion"))
+    if isinstance(source, Path) and source.suffix.lower() in LOG_SUFFIXES:
+        request = ReadJointLog(files, source.name, read_log(source))
+        return source.stem, (yield from ask(request, "Reading the log"))
     clip = yield from _gather(source, scene)
     name = clip.clip.name if isinstance(clip, requests.SampledClip) else Path(clip.name).stem
     corrections = bone_map.corrections(scene.get().gaitwright)
@@ -137,8 +142,12 @@ def _gather(source: Source, scene: Handle) -> Steps[requests.FileClip | requests
         raise ClipError(f"There is no file {source}. Check the path.")
     if source.suffix.lower() in (*MOCAP_SUFFIXES, ".asf"):
         return requests.FileClip(source.name, gather_files(source))
+    if source.suffix.lower() in (".npz", *LOG_SUFFIXES):
+        raise ClipError(
+            f"{source.name} is a motion of the rig itself, and needs no bone map. Press Retarget."
+        )
     if source.suffix.lower() not in errands.IMPORT_SUFFIXES:
-        known = ", ".join((*MOCAP_SUFFIXES, *errands.IMPORT_SUFFIXES))
+        known = ", ".join((*MOCAP_SUFFIXES, *errands.IMPORT_SUFFIXES, *LOG_SUFFIXES))
         raise ClipError(f"{source.name} is not a motion capture file. Choose one of {known}.")
     version = (source, source.stat().st_mtime_ns)
     if version not in _imported:

@@ -18,10 +18,14 @@ from gaitwright.motion.styles import style_motion
 from gaitwright.rigging.model import rig_model
 
 # The scripts cannot be imported here, where there is no Blender.
-STAGES = [
-    pytest.param(script.stem, stage.id, marks=pytest.mark.xdist_group(script.stem))
+DAYS = {
+    script.stem: ast.parse(script.read_bytes())
     for script in sorted((ROOT / "tests" / "blender").glob("day_*.py"))
-    for node in ast.parse(script.read_bytes()).body
+}
+STAGES = [
+    pytest.param(day, stage.id, marks=pytest.mark.xdist_group(day))
+    for day, script in DAYS.items()
+    for node in script.body
     if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") == "STAGES"
     for stage in node.value.elts
 ]
@@ -41,6 +45,23 @@ def test_stage(blender_day, day, stage):
         pytest.fail(outcomes[stage]["failed"], pytrace=False)
     if outcomes[stage]["skipped"]:
         pytest.skip(outcomes[stage]["skipped"])
+
+
+def pressed(node):
+    """The operators that are called in this code, other than to see them refuse."""
+    if isinstance(node, ast.With) and "refused(" in ast.unparse(node.items[0]):
+        return
+    if isinstance(node, ast.Call) and ast.unparse(node.func).startswith("ops."):
+        yield ast.unparse(node.func).removeprefix("ops.")
+    for child in ast.iter_child_nodes(node):
+        yield from pressed(child)
+
+
+@pytest.mark.xdist_group("day_robots")
+def test_every_operator_is_pressed_on_some_day(blender_day):
+    registered = set(json.loads((blender_day("day_robots") / "operators.json").read_bytes()))
+    assert "train" in registered
+    assert not registered - {name for script in DAYS.values() for name in pressed(script)}
 
 
 @pytest.mark.xdist_group("day_basics")

@@ -12,7 +12,7 @@ __all__ = ["check_stability", "fix_balance", "read_balance"]
 
 
 def read_balance(rig: Any) -> readings.Reading | None:
-    """What the overlay shows now. A moving rig counts as held until `check_stability` is done."""
+    """What the overlay shows now. A moving rig is `pending`, and held, until `check_stability`."""
     character_of(rig)
     bpy.context.view_layer.update()
     return readings.reading(rig, bpy.context.scene)

@@ -63,7 +63,11 @@ class SceneSettings:
         name="Source",
         items=[
             ("STYLE", "Style", "A gait made to measure for the rig"),
-            ("FILE", "File", "BVH, AMC, FBX, glTF or VRM animation, or a Gaitwright motion"),
+            (
+                "FILE",
+                "File",
+                "BVH, AMC, FBX, glTF, VRMA, a robot's CSV log, or a Gaitwright motion",
+            ),
             ("ACTION", "Action", "The animation of any armature in this file"),
         ],
     )

@@ -87,6 +87,7 @@ def a_saved_walk_opens_with_no_backend():
 
 def a_walk_is_balanced_though_it_could_not_be_held():
     before = inventory()
+    assert now().verdict == "Checking balance"
     survey = refreshed()
     assert inventory() == before and len(survey.frames) > 75 and not survey.found.marks.any()
     readings = {False: [], True: []}
@@ -104,7 +105,7 @@ def a_walk_is_balanced_though_it_could_not_be_held():
 def an_unkeyed_pose_is_judged_as_held_and_stays():
     posed("head").rotation_euler[hinge("head")] += 0.3
     before = places()
-    assert not now().moving
+    assert not now().moving and not now().pending
     refreshed()
     assert not now().moving and np.array_equal(places(), before)
 

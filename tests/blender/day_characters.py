@@ -1,6 +1,7 @@
 """Making characters physical, and putting the rig's motion back on them."""
 
 import math
+import re
 
 import bpy
 import dolls
@@ -121,6 +122,8 @@ def the_button_makes_a_rig_and_leaves_the_character():
     doll.animation_data.action.name = "Wave"
     before, (blocks, _) = state(doll), inventory()
     select(bpy.data.objects["Limbs"])
+    ops.match_character()
+    assert "Shin.L" in [row.bone for row in settings().physical.bone_map]
     ops.make_physical()
     made = finish("physical")
     assert made == rig() and made.gaitwright.character == doll and state(doll) == before
@@ -292,6 +295,24 @@ def a_bare_armature_becomes_a_mannequin():
     assert len(made.children) == 1
 
 
+def a_texture_colours_the_body():
+    clear()
+    doll, image = dolls.doll(), bpy.data.images.new("Green", 8, 8)
+    image.generated_color = (0, 1, 0, 1)
+    trunk = next(obj for obj in doll.children if obj.name.startswith("Trunk")).data
+    trunk.uv_layers.new()
+    trunk.materials[0].use_nodes = True
+    tree = trunk.materials[0].node_tree
+    picture = tree.nodes.new("ShaderNodeTexImage")
+    picture.image = image
+    tree.links.new(picture.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    model = part("character").character_of(make(doll)).rig.files["model.xml"].decode()
+    colours = [
+        [round(float(x)) for x in rgba.split()] for rgba in re.findall('rgba="(.*?)"', model)
+    ]
+    assert [0, 1, 0, 1] in colours and tuple(image.size) == (8, 8), colours
+
+
 def what_cannot_walk_is_refused():
     clear()
     doll = dolls.doll(without=("Thigh.R", "Shin.R", "Foot.R", "Toe.R"))
@@ -329,6 +350,7 @@ STAGES = [
     ik_legs_follow_their_controls,
     a_rigify_human_is_keyed_on_its_controls,
     a_bare_armature_becomes_a_mannequin,
+    a_texture_colours_the_body,
     what_cannot_walk_is_refused,
     imported_characters,
     blender_stays_light,

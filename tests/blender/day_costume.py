@@ -160,8 +160,9 @@ def a_better_stance_is_found_and_used():
 
     opened = []
     webbrowser.open = lambda address: opened.append(address) or True
+    ops.open_stance_page()
     page = studio.open_stance_page(rig())
-    assert opened == [page.as_uri()] and "<svg" in page.read_text("utf-8")
+    assert opened == [page.as_uri()] * 2 and "<svg" in page.read_text("utf-8")
 
     ops.use_stance()
     assert finish("costume") == []

@@ -5,7 +5,19 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from session import FOLDER, blender_stays_light, finish, heads, live, ops, part, refused, rig
+from session import (
+    FOLDER,
+    blender_stays_light,
+    finish,
+    heads,
+    inventory,
+    live,
+    ops,
+    part,
+    refused,
+    rig,
+    until,
+)
 
 sys.path.append(str(Path(__file__).parent.parent))
 import robots
@@ -26,6 +38,7 @@ def a_robot_becomes_an_armature_with_its_skin():
     np.testing.assert_allclose(heads(rig(), [1], figure.body_names), standing, atol=1e-4)
     posed = skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     assert abs(min(vertex.co.z for vertex in posed.vertices)) < 1e-3
+    assert not skin.data.validate()
     # Its boxes are shaded flat.
     normals = np.array([each.vector for each in skin.data.corner_normals])
     assert np.abs(normals).max(axis=1).min() > 0.999
@@ -94,6 +107,33 @@ def a_bad_file_leaves_nothing_behind():
     assert len(bpy.data.objects) == objects
 
 
+def half_a_rig_is_neither_kept_nor_saved():
+    def half_built():
+        """Its skin is made, and its bones are in the scene."""
+        task, count = part("studio").add_rig(), len(bpy.data.armatures)
+        until(lambda: len(bpy.data.armatures) > count)
+        assert task.running
+        return task
+
+    before, path = inventory()[0], str(FOLDER / "half.blend")
+    half_built().abandon()
+    assert inventory()[0] == before
+
+    bpy.ops.ed.undo_push(message="Before")
+    task = half_built()
+    bpy.ops.ed.undo_push(message="Meanwhile")
+    bpy.ops.ed.undo()
+    bpy.ops.ed.redo()
+    assert inventory()[0] == before
+    until(lambda: len(bpy.data.armatures) > len(before["armatures"]))
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    assert task.wait() == rig() and len(bpy.data.objects) == len(before["objects"]) + 2
+    with bpy.data.libraries.load(path) as (saved, _):
+        assert {kind: sorted(getattr(saved, kind)) for kind in before} == {
+            kind: sorted(names) for kind, names in before.items()
+        }
+
+
 STAGES = [
     a_robot_becomes_an_armature_with_its_skin,
     each_joint_has_one_axis_and_its_limits,
@@ -101,6 +141,7 @@ STAGES = [
     a_rig_goes_through_a_folder,
     a_body_is_replaced_in_place,
     a_bad_file_leaves_nothing_behind,
+    half_a_rig_is_neither_kept_nor_saved,
     blender_stays_light,
 ]
 

@@ -115,6 +115,7 @@ def blender_stays_light():
 
 def live(stages):
     install()
+    (FOLDER / "operators.json").write_text(json.dumps(dir(ops)))
     outcomes = {}
     for stage in stages:
         try:

@@ -44,7 +44,8 @@ class Player:
         self._standing = torch.cat([qpos, self._state, qvel], dim=1)[0].double().numpy()
         self._command = torch.zeros(1, COMMAND_WIDTH)
         self.go_to()
-        self._think = _traced(controller, self.figure.stance_height, self._inputs())
+        self._copy = copy.deepcopy(controller).requires_grad_(False)
+        self._think = _traced(self._copy, self.figure.stance_height, self._inputs())
 
     @torch.inference_mode()
     def go_to(self, moment: Array | None = None) -> None:
@@ -56,6 +57,10 @@ class Player:
         qpos, state, qvel = torch.tensor(moment[None]).split(widths, dim=1)
         self._state = state.float()
         self._sims.reset(_ONLY, qpos, qvel)
+
+    def catch_up(self) -> None:
+        """Take on what the controller has learned since. The trace shares the copy's tensors."""
+        self._copy.load_state_dict(self.controller.state_dict())
 
     def rehearse(self, commands: Array) -> Played:
         """What `play` would give, while it stays where it is."""
@@ -101,7 +106,6 @@ def _traced(
     controller: Controller, height: float, inputs: tuple[Tensor, ...]
 ) -> torch.jit.ScriptFunction:
     """The controller's own operations, replayed without Python between them."""
-    controller = copy.deepcopy(controller).requires_grad_(False)
     widths = [field.shape[1] for field in controller.initial_state(1)]
 
     def think(
