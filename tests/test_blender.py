@@ -61,7 +61,8 @@ def pressed(node):
 def test_every_operator_is_pressed_on_some_day(blender_day):
     registered = set(json.loads((blender_day("day_robots") / "operators.json").read_bytes()))
     assert "train" in registered
-    assert not registered - {name for script in DAYS.values() for name in pressed(script)}
+    idle = registered - {name for script in DAYS.values() for name in pressed(script)}
+    assert not idle, f"no day presses {sorted(idle)}"
 
 
 @pytest.mark.xdist_group("day_basics")

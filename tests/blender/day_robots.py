@@ -126,7 +126,7 @@ def half_a_rig_is_neither_kept_nor_saved():
     bpy.ops.ed.redo()
     assert inventory()[0] == before
     until(lambda: len(bpy.data.armatures) > len(before["armatures"]))
-    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
     assert task.wait() == rig() and len(bpy.data.objects) == len(before["objects"]) + 2
     with bpy.data.libraries.load(path) as (saved, _):
         assert {kind: sorted(getattr(saved, kind)) for kind in before} == {
