@@ -134,8 +134,7 @@ class Stage:
         edge = self.tall * np.linspace([_CUT, -1, 0], [_CUT, 1, 0], 200)
         edge[:, 2] = terrain.under((edge @ self.turns[frame].T + track)[:, :2]) - track[2]
         x, y, _ = self._project(edge, _SUPERSAMPLING).T
-        row, column = np.indices(fine.shape, sparse=True)
-        fine[row > np.interp(column, x, y)] = _CUT_SHADE
+        fine[np.arange(len(fine))[:, None] > np.interp(np.arange(fine.shape[1]), x, y)] = _CUT_SHADE
         return fine.reshape(height, _SUPERSAMPLING, width, _SUPERSAMPLING).mean(axis=(1, 3))
 
     def _shadow(self, vertices: Array, heights: Array) -> Array:
