@@ -163,6 +163,8 @@ def another_computers_backend_needs_both_keys():
     assert ops.copy_key() == {"FINISHED"}
     with (there / "keys" / "allowed.txt").open("a") as allowed:
         allowed.write(mine)
+    ops.check_backend()
+    assert finish().process == BACKENDS[-1].pid
     assert len(part("studio").add_rig().wait().data.bones) > 10
     assert part("link").about.process == BACKENDS[-1].pid and not shown()
     part("link").about.version = "9.0.0"

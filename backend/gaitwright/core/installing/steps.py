@@ -121,7 +121,7 @@ def _build(
             "--no-compile",
         ),
         *system.torch_options(torch, config),
-        wheel,
+        f"{wheel}[gpu]" if torch == "cuda" else wheel,
         follow=lambda output: pip_output.progress(output, home),
     )
     said = yield from run(("Starting it once", 0.95), python, "-c", _TRIAL)

@@ -8,7 +8,7 @@ from gaitwright.core.errors import BackendError
 
 TORCH_BUILDS = ("auto", "cpu", "cuda")
 # Free space while installing, when the downloads lie beside what they unpack to.
-GIGABYTES = {"cpu": 3, "cuda": 10}
+GIGABYTES = {"cpu": 3, "cuda": 11}
 
 _TORCH_PAGE = "https://download.pytorch.org/whl/{}/torch/"
 _CUDA, _OLDEST_DRIVER = "cu130", 580
