@@ -12,6 +12,7 @@ from .bodies import *
 from .costume import *
 from .direction import *
 from .exports import *
+from .handover import *
 from .learning import *
 from .motions import *
 from .rigs import *

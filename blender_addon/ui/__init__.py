@@ -7,9 +7,35 @@ A module has `CLASSES`. It may have `register` and `unregister`, and `SceneSetti
 import bpy
 from bpy.props import PointerProperty
 
-from . import author, backend, balance, base, costume, direct, export, motion, physical, rig, train
+from . import (
+    author,
+    backend,
+    balance,
+    base,
+    costume,
+    direct,
+    export,
+    handover,
+    motion,
+    physical,
+    rig,
+    train,
+)
 
-_MODULES = (base, backend, rig, physical, costume, motion, author, balance, train, direct, export)
+_MODULES = (
+    base,
+    backend,
+    rig,
+    physical,
+    costume,
+    motion,
+    author,
+    balance,
+    train,
+    direct,
+    export,
+    handover,
+)
 
 
 def _group(owner: str) -> type:

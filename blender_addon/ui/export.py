@@ -49,11 +49,22 @@ def _is_unbaked(rig: Any) -> bool:
     return bool(action and not action.gaitwright.learned_from)
 
 
-class ExportButton(FileButton):
-    section = "export"
+class SaveButton(FileButton):
     needs: tuple[str, ...] = ("rig",)
-    suffixes: tuple[str, ...] = SUFFIXES
+    suffixes: tuple[str, ...] = ()  # that a name may have, besides the suggested one
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def target(self, context: Any) -> tuple[Path, bool]:
+        """The path, and whether to overwrite. The browser cannot warn of a name that we finish."""
+        path, suffix = Path(bpy.path.abspath(self.filepath)), self.suggestion(context)[1]
+        if path.suffix.lower() in (suffix, *self.suffixes):
+            return path, self.overwrite
+        return Path(f"{path}{suffix}"), False
+
+
+class ExportButton(SaveButton):
+    section = "export"
+    suffixes: tuple[str, ...] = SUFFIXES
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
@@ -71,13 +82,6 @@ class ExportButton(FileButton):
     def suggestion(self, context: Any) -> tuple[str, str]:
         armature, suffix = _armature(context), FORMATS[context.scene.gaitwright.export_format][0]
         return (own_action(armature) or armature).name, suffix
-
-    def target(self, context: Any) -> tuple[Path, bool]:
-        """The path, and whether to overwrite. The browser cannot warn of a name that we finish."""
-        path = Path(bpy.path.abspath(self.filepath))
-        if path.suffix.lower() in self.suffixes:
-            return path, self.overwrite
-        return Path(f"{path}{self.suggestion(context)[1]}"), False
 
 
 class Export(ExportButton):

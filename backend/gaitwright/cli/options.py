@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-CLIP_HELP = "a bundled style's name, a style file, a mocap file (BVH, AMC) or a motion file"
+CLIP_HELP = "a style's name or file, mocap (BVH, AMC), a robot's joint log (CSV) or a motion file"
 RIG_HELP = "a bundled rig's name or a rig folder"
 MINUTES_HELP = "the most time to train; it stops sooner once finished (default: 5 a clip)"
 

@@ -53,7 +53,8 @@ def parse_log(name: str, content: bytes, figure: Figure, rate: float | None = No
     clock, angles, place, turn = np.split(values, np.cumsum([len(g) for g in groups[:-1]]), axis=1)
     if len(lines) < 2:
         raise table.error("it has fewer than two rows", "Record a whole stride or more.")
-    if found.time:
+    only_counts_rows = not table.labels and (np.diff(clock, axis=0) == 1).all()
+    if found.time and not only_counts_rows:
         times = _seconds(table, found.time[0], lines, clock, notes)
     else:
         times = np.arange(len(lines)) / _rate(table, rate, notes)
@@ -90,9 +91,7 @@ class _Timeline:
         self._table, self._lines, self._times = table, lines, times - times.min()
         if not SECONDS[0] <= (seconds := self._times.max()) <= SECONDS[1]:
             raise table.error(f"it lasts {seconds:g} s", "Give a log of 0.1 s to an hour.")
-        frames = int(seconds * FPS + 1e-3)
-        self._fineness = int(np.clip(round(len(times) / seconds / FPS), 1, _FINEST))
-        self._grid = np.arange(frames * self._fineness + 1) / (FPS * self._fineness)
+        self._steps = int(seconds * FPS + 1e-3)
 
     def frames(self, values: Array, what: str) -> Array:
         known = np.flatnonzero(np.isfinite(values).all(axis=1))
@@ -102,8 +101,10 @@ class _Timeline:
             line = self._lines[known[first[gaps.argmax() - 1]] if gaps.argmax() else 0]
             cause = f"no {what} follows for {gaps.max():.3g} s"
             raise self._table.error(cause, "Keep the part before or after that.", line)
-        even = PchipInterpolator(times, values[known[first]])(self._grid.clip(times[0], times[-1]))
-        return resample(even, FPS * self._fineness)
+        fineness = int(np.clip(round(len(times) / self._steps), 1, _FINEST))
+        grid = np.arange(self._steps * fineness + 1) / (FPS * fineness)
+        even = PchipInterpolator(times, values[known[first]])(grid.clip(times[0], times[-1]))
+        return resample(even, FPS * fineness)
 
 
 def _check_joints(table: Table, found: Columns, figure: Figure) -> list[str]:

@@ -61,7 +61,7 @@ class Table:
         lines, values = array("q"), array("d")
         rows = (row for row in self._rows() if row[0] >= self._start)
         for (line, cells), following in itertools.pairwise(itertools.chain(rows, [None])):
-            if not any(_number(cell) is not None for cell in cells if cell):
+            if all(_number(cell) is None for cell in cells if cell):
                 continue  # a remark, or the header again
             if len(cells) < self.width and following is None:
                 break  # the logger was stopped in the middle of its last line
@@ -95,7 +95,7 @@ class Table:
 
 
 def _is_numeric(cells: list[str]) -> bool:
-    numbers = sum(_number(cell) is not None for cell in cells if cell)
+    numbers = sum(math.isfinite(n) for n in map(_number, cells) if n is not None)
     return len(cells) >= _LEAST_COLUMNS and numbers >= max(2, sum(map(bool, cells)) / 3)
 
 
