@@ -41,9 +41,9 @@ _RUNNING_ACCELERATION = 1.7  # of a policy that runs, which has so much more ran
 _SWITCH_SECONDS = 0.6  # from one gait to another
 _MOST_HASTE, _HASTE_PACE = 0.35, 0.15  # see `State`; the share of the way to a cadence in a step
 _WAKE_SECONDS = 0.3  # from standing to stepping and back
-_DRIFT_SECONDS = 0.6  # over which the velocity error is averaged
+DRIFT_SECONDS = 0.6  # over which the velocity error is averaged; within a move it adds up
 _STEADY_SPEED = 0.15  # m/s of velocity error, over which a reflex comes wholly into play
-_STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
+STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
 _RECOVERY_SECONDS = 0.5
 _ALARMING_SPEED = 0.28  # m/s of velocity error, from which it braces
 _TRIM_SECONDS, _MOST_TRIM = 1.2, 0.3  # in which it steers by its whole error, and rad/s at most
@@ -177,7 +177,7 @@ class Controller(nn.Module):
             wanted = wanted * (move == 0)
             upset = upset * (1 - self.moves.committed[self.moves.rows(state)])
         change = (wanted - state.velocity).clamp(-most, most)
-        stumbling = upset > _STUMBLE_SPEED
+        stumbling = upset > STUMBLE_SPEED
         going = (wanted.abs() + state.velocity.abs()).amax(dim=1, keepdim=True) > 1e-3
         urge = torch.where(going | stumbling, _RECOVERY_SECONDS, state.urge - 1 / FPS).clamp(min=0)
         waking = torch.where(urge > 0, 1.0, -1.0) / (_WAKE_SECONDS * FPS)
@@ -209,7 +209,7 @@ class Controller(nn.Module):
             bank=state.bank,
             shares=self._eased_shares(command, state),
             velocity=state.velocity + change,
-            drift=torch.lerp(state.drift, error, 1 / (_DRIFT_SECONDS * FPS)),
+            drift=state.drift + (error - state.drift * (cursor == 0)) / (DRIFT_SECONDS * FPS),
             estimate=self.estimator.errors(sensors, cue) if self.estimator else state.estimate,
             action=action,
         )

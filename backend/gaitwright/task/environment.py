@@ -17,10 +17,12 @@ from gaitwright.sim.subsets import Subset
 from gaitwright.task import senses
 from gaitwright.task.controller import Controller
 from gaitwright.task.guide import Cue
+from gaitwright.task.guide_rewards import spoiled
 from gaitwright.task.habits import Habits
 from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.moment import Moment
+from gaitwright.task.moves import Moves
 from gaitwright.task.orders import draw_orders, retrigger, suited
 from gaitwright.task.references import References
 from gaitwright.task.rewards import task_reward, term_weights
@@ -30,7 +32,6 @@ from gaitwright.task.terrain import Terrain
 
 _SHAKEN_SECONDS = 0.7  # after a push; calm returns over as long again
 _RETRY_SECONDS = 2.0  # a fall this soon after a push is blamed on it
-_LEDGE_MARGIN = 0.02  # metres
 _MOVE_START_SHARE = 0.5  # of episodes that would begin standing, that begin within a move
 # Of what only the critic is told, in the order of `Environment.observe`.
 SECRETS_MIRROR = (
@@ -148,7 +149,8 @@ class Environment:
         else:
             self._sims.step(targets)
         self._cue = cue = self._controller.cue(self._state)
-        tripped = self._climb()
+        if moves := self._controller.moves:
+            self._climb(moves)
         self._measure()
         tempo = (self._state.phase - state.phase) % 1 * FPS / cue_before.frequency
         weight = GRAVITY * self._figure.masses.sum()
@@ -164,7 +166,7 @@ class Environment:
             target_speeds=(targets - self._targets) * FPS,
             tempo=torch.where(self._state.activity > 0, tempo, 1)[:, 0],
             resting=(
-                self._commands[:, :3].abs() + self._state.velocity.abs() + self._state.move
+                self._commands[:, :3].abs() + self._state.velocity.abs() + self._state.cursor
             ).sum(dim=1)
             < 1e-3,
             calm=self._calm(),
@@ -174,9 +176,9 @@ class Environment:
             strictness=self._settings.strictness.at(self._samples),
         )
         exploded = self._sims.exploded
-        fell = (
-            senses.has_fallen(self._frame.sensors, self._figure.stance_height) | exploded | tripped
-        )
+        fell = senses.has_fallen(self._frame.sensors, self._figure.stance_height) | exploded
+        if moves:
+            fell |= spoiled(moment, moves)
         if references := self._references:
             ideal = references.at(self._cursor(-1)), references.at(self._cursor())
         else:
@@ -208,14 +210,10 @@ class Environment:
         self._disturb()
         return result
 
-    def _climb(self) -> Tensor | bool:
-        """Who trips on a step. It needs no shape: at the top of the jump the floor comes up."""
-        moves = self._controller.moves
-        if not moves:
-            return False
+    def _climb(self, moves: Moves) -> None:
+        """A step needs no shape: at the top of the jump onto it, the floor comes up."""
         rise = moves.ledges[moves.rows(self._state), 0] * (self._state.activity[:, 0] == 0)
         self._sims.qpos[:, 2] -= rise
-        return (rise > 0) & (self._sims.soles()[2].amin(dim=(0, 1)) < rise + _LEDGE_MARGIN)
 
     def _cursor(self, later: int = 0) -> Tensor:
         assert self._references

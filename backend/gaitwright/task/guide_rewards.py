@@ -6,7 +6,11 @@ from torch import Tensor
 from gaitwright.core.footwork import TOUCH_HEIGHT
 from gaitwright.core.motion import FPS
 from gaitwright.task import senses
+from gaitwright.task.controller import DRIFT_SECONDS, STUMBLE_SPEED
 from gaitwright.task.moment import Moment
+from gaitwright.task.moves import Moves
+
+_LEDGE_LEEWAY, _LEDGE_MARGIN = 0.08, 0.02  # metres before or behind its place, and over the step
 
 
 def likeness(squared_error: Tensor, tolerance: float) -> Tensor:
@@ -101,6 +105,20 @@ def overspeed(now: Moment) -> Tensor:
 
 def alive(now: Moment) -> Tensor:
     return torch.ones_like(now.calm)
+
+
+def spoiled(now: Moment, moves: Moves) -> Tensor:
+    """Who counts as fallen: it stumbles out of a move unpushed, or would meet a step's edge."""
+    state, rows = now.state, moves.rows(now.state)
+    upset = now.squares[senses.TWIST][:2].sum(dim=0) > (STUMBLE_SPEED * now.scale) ** 2
+    stopped = (state.move[:, 0] > 0) & (state.velocity == 0).all(dim=1)
+    balks = upset & stopped & (moves.committed[rows, 0] == 0)
+    ahead = DRIFT_SECONDS * state.drift[:, :1] + (now.foot_places - now.cue.foot_places)[:, ::2]
+    climbing = (moves.committed[rows] * moves.rises[state.move.long()])[:, 0] > 0
+    astray = climbing & (ahead.abs().amax(dim=1) > _LEDGE_LEEWAY * now.scale)
+    rise = moves.ledges[rows, 0]
+    low = (rise > 0) & (now.foot_heights.amin(dim=0) < rise + _LEDGE_MARGIN * now.scale)
+    return (balks | astray | low) & (now.calm == 1)
 
 
 TERMS = (

@@ -13,11 +13,12 @@ from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.repertoire import MOST_GAITS, MOST_MOVES, LearnedGait, Repertoire
 from gaitwright.core.rig import Rig
 from gaitwright.motion.cycles import best_cycle, stride_frames
+from gaitwright.motion.jumping import is_jump, onto_step
 from gaitwright.motion.liveliness import liveliness
 from gaitwright.motion.styles import style_motion
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.emphasis import Emphasis
-from gaitwright.task.staging import LONGEST_MOVE, StagedMove, jumps, stage_move
+from gaitwright.task.staging import LONGEST_MOVE, StagedMove, stage_move
 from gaitwright.task.stride import Stride
 from gaitwright.task.travel import own_velocity, standard, travelling
 
@@ -137,10 +138,8 @@ def _gaits(walks: list[Walk]) -> list[list[Walk]]:
 
 
 def _onto_step(feats: dict[str, Motion], rig: Rig, height: float) -> StagedMove:
-    from gaitwright.motion.jumping import onto_step
-
     for name, motion in feats.items():
-        if jumps(motion):
+        if is_jump(motion, rig_figure(rig)):
             return stage_move(f"{name}_up", onto_step(motion, rig, height)[0], rig)
     raise MotionError("There is no jump to take onto the step. Add a clip of one, such as `jump`.")
 
@@ -149,7 +148,7 @@ def _is_move(motion: Motion, figure: Figure) -> bool:
     """A jump, a gesture, or a few steps that go nowhere and begin and end at rest."""
     if motion.loop or motion.seconds > LONGEST_MOVE:
         return False
-    if jumps(motion):
+    if is_jump(motion, figure):
         return True
     steps = max(len(spans(~contacts)) for contacts in motion.contacts.T)
     if not _steps(motion, figure):

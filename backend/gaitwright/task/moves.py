@@ -13,6 +13,7 @@ class Moves(nn.Module):
     committed: Tensor  # (F, 1) 1 where it is too late to step out of a jump
     ledges: Tensor  # (F, 1) metres by which the floor rises here, under a jump onto a step
     starts: Tensor  # (M + 2,) the first frame of each, and F
+    rises: Tensor  # (M + 1,) metres by which each lands higher
 
     def __init__(self, cues: Tensor, committed: Tensor, ledges: Tensor, starts: Tensor) -> None:
         super().__init__()
@@ -20,6 +21,8 @@ class Moves(nn.Module):
         self.register_buffer("committed", committed)
         self.register_buffer("ledges", ledges)
         self.register_buffer("starts", starts)
+        rises = torch.stack([each.sum() for each in ledges.split(starts.diff().tolist())])
+        self.register_buffer("rises", rises, persistent=False)
 
     def rows(self, state: State) -> Tensor:
         """(N,) the frame that each plays. One that is still stopping for its move has none."""

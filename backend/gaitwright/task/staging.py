@@ -1,5 +1,6 @@
 """Make a clip that is no cycle begin and end in the stance, with its feet still planted."""
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,14 +15,16 @@ from gaitwright.core.repertoire import LearnedMove
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
 from gaitwright.motion.anatomy import UP
+from gaitwright.motion.jumping import heightened, is_jump
 from gaitwright.motion.legs import place_feet
 from gaitwright.rigging.model import rig_figure
 
 LONGEST_MOVE = 60.0  # seconds
-_SHORTEST_FLIGHT = 7  # frames
-_TOGETHER = 8  # frames within which both feet of a jump leave, and land
-_JOINING_SPEED = 2.0  # rad/s, from the stance into the clip and back
-_JOINING_FRAMES = (3, 40)
+# From the stance into the clip and back: rad/s of the joints and of the root, and its m/s.
+_JOINING_SPEEDS = (2.0, 0.4, 0.09)
+_JOINING_FRAMES = (3, 50)
+_HOP, _LEAP = 0.06, 0.135  # metres clear: a jump over the first is taken to the second at least
+_MOST_TWIST = 0.5  # radians, of a jump that is restaged
 _LEAST_RISE = 0.03  # metres
 
 
@@ -31,32 +34,36 @@ class StagedMove:
     motion: Motion  # from the stance at the origin to the stance where it ends
 
 
-def jumps(motion: Motion) -> bool:
-    """Whether it leaves the floor with both feet together, as a run does not."""
-    down = np.all(motion.contacts, axis=1)
-    return any(
-        end - start >= _SHORTEST_FLIGHT
-        and down[max(start - _TOGETHER, 0) : start].any()
-        and down[end : end + _TOGETHER].any()
-        for start, end in spans(np.all(~motion.contacts, axis=1))
-    )
-
-
 def stage_move(name: str, motion: Motion, rig: Rig) -> StagedMove:
     if motion.seconds > LONGEST_MOVE:
         raise MotionError(f"The move {name} lasts over {LONGEST_MOVE:g} s. Trim it.")
     figure = rig_figure(rig)
-    staged = _joined(motion, figure)
+    staged = _joined(_sound(motion, rig), figure)
     soles = figure.soles(*figure.play(staged))
     lowest = foot_heights(soles).min(axis=1)
     rise, edge = float(lowest[-1]), 0.0
     if rise > _LEAST_RISE:
         # Halfway from where its toes get above the step to where its heels come down.
         edge = (soles[np.argmax(lowest > rise), ..., 0].max() + soles[-1, ..., 0].min()) / 2
-    clearance = float(lowest.max()) * jumps(staged)
+    clearance = float(lowest.max()) * is_jump(staged, figure)
     return StagedMove(
-        LearnedMove(name, staged.seconds, clearance, rise * bool(edge), float(edge)), staged
+        LearnedMove(name, staged.seconds, clearance, rise if edge else 0.0, float(edge)), staged
     )
+
+
+def _sound(motion: Motion, rig: Rig) -> Motion:
+    """A plain jump from mocap as this rig's legs can make it, with its own arms and trunk."""
+    figure = rig_figure(rig)
+    flights = spans(signals.lasting(np.all(~motion.contacts, axis=1), FPS // 10))
+    plain = len(flights) == 1 and np.ptp(motion.heading) < _MOST_TWIST and is_jump(motion, figure)
+    if plain and not np.allclose(motion.joint_pos[[0, -1]], figure.stance, atol=0.01):
+        lowest = foot_heights(figure.soles(*figure.play(motion))).min(axis=1)
+        with contextlib.suppress(MotionError):  # then it tries the jump as it is
+            if lowest[-1] < _LEAST_RISE:
+                return heightened(
+                    motion, rig, _LEAP * figure.scale * (lowest.max() > _HOP * figure.scale)
+                )
+    return motion
 
 
 def _joined(motion: Motion, figure: Figure) -> Motion:
@@ -67,8 +74,7 @@ def _joined(motion: Motion, figure: Figure) -> Motion:
     travels = (~motion.contacts).any(axis=0).all()
     last = stance.moved(*_footing(motion[-1:], figure)) if travels else stance
 
-    apart = np.abs(motion.joint_pos[[0, -1]] - stance.joint_pos).max(axis=1)
-    before, after = np.clip(apart / _JOINING_SPEED * FPS, *_JOINING_FRAMES).astype(int)
+    before, after = _joining_frames(motion[:1], stance), _joining_frames(motion[-1:], last)
     frames = np.arange(-before, len(motion) + after)
     held = motion[frames.clip(0, len(motion) - 1)]
     leaving = 1 - signals.smoothstep((frames + before) / (1.5 * before))
@@ -93,6 +99,17 @@ def _joined(motion: Motion, figure: Figure) -> Motion:
     joint_pos = place_feet(figure, root_pos, root_quat, joint_pos, foot_pos, foot_quat)
     contacts = held.contacts | (nearness.max(axis=1, keepdims=True) > 0.9)
     return Motion(motion.joint_names, root_pos, root_quat, joint_pos, contacts)
+
+
+def _joining_frames(pose: Motion, stance: Motion) -> int:
+    turn = quaternions.multiply(pose.root_quat, quaternions.inverse(stance.root_quat))
+    gaps = (
+        pose.joint_pos - stance.joint_pos,
+        quaternions.to_rotation_vector(turn),
+        pose.root_pos - stance.root_pos,
+    )
+    seconds = np.divide([np.abs(gap).max() for gap in gaps], _JOINING_SPEEDS).max()
+    return int(np.clip(seconds * FPS, *_JOINING_FRAMES))
 
 
 def _corrected(values: Array, first: Array, last: Array, weights: Array, turns: int) -> Array:
