@@ -212,8 +212,8 @@ class Environment:
 
     def _climb(self, moves: Moves) -> None:
         """A step needs no shape: at the top of the jump onto it, the floor comes up."""
-        rise = moves.ledges[moves.rows(self._state), 0] * (self._state.activity[:, 0] == 0)
-        self._sims.qpos[:, 2] -= rise
+        since_top, _, rise = moves.flight(self._state)
+        self._sims.qpos[:, 2] -= rise * (since_top == 0)
 
     def _cursor(self, later: int = 0) -> Tensor:
         assert self._references

@@ -69,17 +69,18 @@ def build_moves(material: Material, rig: Rig) -> Moves | None:
         return None
     tables = [_move_tables(move, rig) for move in material.moves]
     tables.insert(0, [torch.zeros_like(table[:1]) for table in tables[0]])
-    cues, committed, ledges = map(torch.cat, zip(*tables, strict=True))
-    return Moves(cues, committed, ledges, torch.tensor([0, *(len(t[0]) for t in tables)]).cumsum(0))
+    cues, committed, flights = map(torch.cat, zip(*tables, strict=True))
+    starts = torch.tensor([0, *(len(table[0]) for table in tables)]).cumsum(0)
+    return Moves(cues, committed, starts, flights)
 
 
 def _move_tables(move: StagedMove, rig: Rig) -> list[Tensor]:
-    cues, ledge = move_cues(move.motion, move.entry.rise, rig)
+    cues, top = move_cues(move.motion, move.entry.rise, rig)
     before, after = _COMMITMENT
     flying = signals.lasting(np.all(~move.motion.contacts, axis=1), FPS // 10)
     committed = np.convolve(flying, np.ones(1 + before + after))[before:-after] > 0
-    ledges = move.entry.rise * (np.arange(len(cues)) == ledge)
-    return [cues, *(torch.tensor(each[:, None]).float() for each in (committed, ledges))]
+    flight = [top if move.entry.clearance else len(cues), move.entry.clearance, move.entry.rise]
+    return [cues, torch.tensor(committed[:, None]).float(), torch.tensor([flight]).float()]
 
 
 def _cues(walk: Walk, velocities: Array, rig: Rig, phases: int) -> Tensor:

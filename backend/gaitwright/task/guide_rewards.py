@@ -10,7 +10,8 @@ from gaitwright.task.controller import DRIFT_SECONDS, STUMBLE_SPEED
 from gaitwright.task.moment import Moment
 from gaitwright.task.moves import Moves
 
-_LEDGE_LEEWAY, _LEDGE_MARGIN = 0.08, 0.02  # metres before or behind its place, and over the step
+_LEAST_CLEARANCE = 0.8  # of a jump's own
+_LEDGE_LEEWAY = 0.08  # metres by which a foot may be before or behind its place
 
 
 def likeness(squared_error: Tensor, tolerance: float) -> Tensor:
@@ -77,6 +78,7 @@ def thud(now: Moment) -> Tensor:
     """The squared speed of a foot that lands. Validation's floor is harder than this one."""
     landing = now.touching & (now.previous_soles[2].amin(dim=0) >= TOUCH_HEIGHT * now.scale)
     moves = (now.soles - now.previous_soles).square_().sum(dim=0).amin(dim=0)
+    landing &= now.state.cursor[:, 0] == 0  # a jump cannot but land hard
     return (moves * landing).sum(dim=0) * ((FPS / now.scale) ** 2 * now.strictness) * now.calm
 
 
@@ -108,17 +110,20 @@ def alive(now: Moment) -> Tensor:
 
 
 def spoiled(now: Moment, moves: Moves) -> Tensor:
-    """Who counts as fallen: it stumbles out of a move unpushed, or would meet a step's edge."""
-    state, rows = now.state, moves.rows(now.state)
+    """Who shirks a move unpushed, and so counts as fallen. Rewards alone teach it to play safe.
+
+    It stumbles out of the move, or jumps too low, or would meet the edge of a step.
+    """
+    state, committed = now.state, moves.committed[moves.rows(now.state), 0] > 0
+    since_top, clearance, rise = moves.flight(state)
     upset = now.squares[senses.TWIST][:2].sum(dim=0) > (STUMBLE_SPEED * now.scale) ** 2
     stopped = (state.move[:, 0] > 0) & (state.velocity == 0).all(dim=1)
-    balks = upset & stopped & (moves.committed[rows, 0] == 0)
+    balks = upset & stopped & ~committed & (since_top < 0)
+    least = clearance * _LEAST_CLEARANCE * (1.5 - now.narrow)
+    low = (since_top == 0) & (clearance > 0) & (now.foot_heights.amin(dim=0) < least)
     ahead = DRIFT_SECONDS * state.drift[:, :1] + (now.foot_places - now.cue.foot_places)[:, ::2]
-    climbing = (moves.committed[rows] * moves.rises[state.move.long()])[:, 0] > 0
-    astray = climbing & (ahead.abs().amax(dim=1) > _LEDGE_LEEWAY * now.scale)
-    rise = moves.ledges[rows, 0]
-    low = (rise > 0) & (now.foot_heights.amin(dim=0) < rise + _LEDGE_MARGIN * now.scale)
-    return (balks | astray | low) & (now.calm == 1)
+    astray = ahead.abs().amax(dim=1) > 2 * now.narrow * _LEDGE_LEEWAY * now.scale
+    return (balks | low | (astray & committed & (rise > 0))) & (now.calm == 1)
 
 
 TERMS = (

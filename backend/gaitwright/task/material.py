@@ -12,9 +12,10 @@ from gaitwright.core.footwork import spans
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.repertoire import MOST_GAITS, MOST_MOVES, LearnedGait, Repertoire
 from gaitwright.core.rig import Rig
-from gaitwright.motion.cycles import best_cycle, stride_frames
+from gaitwright.motion.cycles import STRAIGHT_TURN, best_cycle, stride_frames
 from gaitwright.motion.jumping import is_jump, onto_step
 from gaitwright.motion.liveliness import liveliness
+from gaitwright.motion.running import runnable
 from gaitwright.motion.styles import style_motion
 from gaitwright.rigging.model import rig_figure
 from gaitwright.task.emphasis import Emphasis
@@ -179,6 +180,8 @@ def _walk(motion: Motion, rig: Rig) -> Walk:
     most[0] = rig.fastest_run if _runs(cycle) else most[0]
     velocity = np.clip(own_velocity(motion, figure), least, most)
     if cycle is not motion and velocity.any():
+        if _runs(cycle) and abs(cycle.cycle_travel()[0]) < STRAIGHT_TURN:
+            cycle = runnable(cycle, rig)
         take = standard(motion, figure)
         whole, travels, _ = travelling(take, figure)
         stride = Stride(cycle, figure, len(cycle))

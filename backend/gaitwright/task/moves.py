@@ -11,18 +11,22 @@ class Moves(nn.Module):
 
     cues: Tensor  # (F, width) less the cue for standing
     committed: Tensor  # (F, 1) 1 where it is too late to step out of a jump
-    ledges: Tensor  # (F, 1) metres by which the floor rises here, under a jump onto a step
     starts: Tensor  # (M + 2,) the first frame of each, and F
-    rises: Tensor  # (M + 1,) metres by which each lands higher
+    # (M + 1, 3) the frame at which its feet are highest, metres that they are clear then, and
+    # metres that it lands higher. One that does not jump has its length and zeros.
+    flights: Tensor
 
-    def __init__(self, cues: Tensor, committed: Tensor, ledges: Tensor, starts: Tensor) -> None:
+    def __init__(self, cues: Tensor, committed: Tensor, starts: Tensor, flights: Tensor) -> None:
         super().__init__()
         self.register_buffer("cues", cues)
         self.register_buffer("committed", committed)
-        self.register_buffer("ledges", ledges)
         self.register_buffer("starts", starts)
-        rises = torch.stack([each.sum() for each in ledges.split(starts.diff().tolist())])
-        self.register_buffer("rises", rises, persistent=False)
+        self.register_buffer("flights", flights)
+
+    def flight(self, state: State) -> tuple[Tensor, Tensor, Tensor]:
+        """(N,) frames since the top of each one's jump, its clearance and its rise."""
+        top, clearance, rise = self.flights[state.move[:, 0].long()].T
+        return state.cursor[:, 0] - top, clearance, rise
 
     def rows(self, state: State) -> Tensor:
         """(N,) the frame that each plays. One that is still stopping for its move has none."""
