@@ -141,6 +141,16 @@ def test_links_lead_neither_reading_nor_writing_out_of_a_folder(tmp_path, mascot
         Rig.load(folder)
 
 
+def test_a_run_with_a_link_out_is_not_opened(tmp_path, mascot, figure):
+    from gaitwright.task.run import Run  # torch would blur the memory cap
+
+    run = Run.create(tmp_path / "run", mascot, [figure.standing()], {})
+    (run.folder / "checkpoints").rmdir()
+    (run.folder / "checkpoints").symlink_to(tmp_path)
+    with pytest.raises(GaitwrightError, match="leads out of its folder"):
+        Run.open(run.folder)
+
+
 @pytest.mark.parametrize("name", ["../a", "/a", "a/../../b", "C:a", "..\\a", ".. /a", "a\0", ""])
 def test_no_name_leaves_a_folder(tmp_path, name):
     with pytest.raises(OutputError, match="outside"):

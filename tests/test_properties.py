@@ -35,7 +35,7 @@ ORDERS = st.permutations("XYZ").map("".join)
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("kind", spoiling.KINDS)
 def test_a_damaged_file_is_read_or_refused(kind):
-    for seed in range({"urdf": 3, "mjcf": 3, "policy": 0, "run": 0}.get(kind, 60)):
+    for seed in range({"urdf": 3, "mjcf": 3, "policy": 20}.get(kind, 60)):
         spoiling.spoil_and_read(kind, seed)
 
 

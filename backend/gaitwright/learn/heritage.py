@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gaitwright.core.errors import RunError
-from gaitwright.core.files import BUNDLED_BASES, unpack_arrays
+from gaitwright.core.files import BUNDLED_BASES, read_file, unpack_arrays
 from gaitwright.core.rig import Rig, bundled_rigs
 from gaitwright.learn.checkpoint import resume_from
 from gaitwright.learn.learner import Learner
@@ -31,7 +31,7 @@ def new_learner(
     coaching, resume_at = Emphasis(), recipe.resume_at
     try:
         if start_from.is_file():
-            content = start_from.read_bytes()
+            content = read_file(start_from)
         else:
             earlier = Run.open(start_from)
             if earlier.motions[0].joint_names != rig_figure(rig).joint_names:

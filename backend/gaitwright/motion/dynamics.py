@@ -57,13 +57,14 @@ class _Poses(NamedTuple):
     axes: Array
 
 
-def feasible(rough: Motion, plan: FootPlan, rig: Rig) -> Motion:
+def feasible(rough: Motion, plan: FootPlan, rig: Rig, leeway: float = 1.0) -> Motion:
     """`rough` with ballistic flights, the floor's push within its soles, and joints in limits.
 
     A loop must go straight ahead. Anything else starts and ends at rest, as `rough` does. These
-    are wishes that can conflict, so the result needs inspecting.
+    are wishes that can conflict, so the result needs inspecting. `leeway` is the radians by
+    which a leg's joints readily depart from `rough`.
     """
-    problem = _Problem(rough, plan, rig)
+    problem = _Problem(rough, plan, rig, leeway)
     free = problem.start
     for _ in range(_STEPS):
         residuals, jacobian = problem.linearised(free)
@@ -84,9 +85,9 @@ def feasible(rough: Motion, plan: FootPlan, rig: Rig) -> Motion:
 
 
 class _Problem:
-    def __init__(self, rough: Motion, plan: FootPlan, rig: Rig) -> None:
+    def __init__(self, rough: Motion, plan: FootPlan, rig: Rig, leeway: float) -> None:
         self.figure = figure = rig_figure(rig)
-        self.rough, self.plan = rough, plan
+        self.rough, self.plan, self.leeway = rough, plan, leeway
         legs = [figure.limb_joints(side, LEG) for side in SIDES]
         self.legs, self.side = [*legs[0], *legs[1]], np.repeat([0, 1], [len(leg) for leg in legs])
         turns = np.unwrap(quaternions.to_euler(rough.root_quat), axis=0)
@@ -213,7 +214,7 @@ class _Problem:
         low, high = np.minimum(low + _FROM_STOP, stance), np.maximum(high - _FROM_STOP, stance)
         speeds = np.abs(after - now)[..., 6:] * FPS / figure.speed_limits[self.legs]
         slack = np.array([*figure.scale * np.array([0.2, 0.2, 0.025]), 0.03, 0.07, 0.03])
-        slack = np.where(self.held, 1e-4, np.append(slack, np.full(legs, 1.0)))
+        slack = np.where(self.held, 1e-4, np.append(slack, np.full(legs, self.leeway)))
         # Radians a second squared.
         sudden = np.repeat([25.0, 90.0], [3, legs]) / figure.scale
         return [

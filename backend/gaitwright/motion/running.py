@@ -5,28 +5,36 @@ import numpy as np
 from gaitwright.core import quaternions
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
+from gaitwright.motion import signals
 from gaitwright.motion.anatomy import UP
 from gaitwright.motion.dynamics import FootPlan, feasible
-from gaitwright.motion.legs import place_feet
 from gaitwright.rigging.model import rig_figure
 
 _HEEL_STRIKE = 0.07  # radians at most; from a steeper landing a rigid sole slaps down
+_ROLLING_OFF = 6  # frames
+_LEEWAY = 0.12  # radians
 _CLEARANCE = 0.005  # metres under a swinging foot, for standard legs
 
 
 def runnable(cycle: Motion, rig: Rig) -> Motion:
-    """A straight loop with flatter landings, and a bounce and sway that gravity allows."""
+    """A straight loop with flatter feet, and a bounce and sway that gravity allows."""
     figure = rig_figure(rig)
     pos, quat = figure.play(cycle)
     soles = figure.soles(pos, quat)
-    heels = soles[:, :, [1, 2]].mean(axis=2)
-    along = quaternions.normalise(soles[:, :, [0, 3]].mean(axis=2) - heels)
-    raised = np.arcsin(along[..., 2:]).clip(min=0)
-    excess = raised - _HEEL_STRIKE * np.tanh(raised / _HEEL_STRIKE)
-    flatten = quaternions.from_rotation_vector(quaternions.normalise(np.cross(UP, along)) * excess)
-    foot_pos = heels + quaternions.rotate(flatten, pos[:, figure.feet] - heels)
+    toes, heels = soles[:, :, [0, 3]].mean(axis=2), soles[:, :, [1, 2]].mean(axis=2)
+    along = quaternions.normalise(toes - heels)
+    raised = np.arcsin(along[..., 2:])
+    # A human rises onto the toes under twice the body's weight, which no ankle motor carries.
+    loaded = cycle.contacts & np.roll(cycle.contacts, -1, axis=0)
+    since = signals.frames_to(np.tile(loaded, (3, 1)))[len(cycle) : -len(cycle), :, None]
+    tipped = raised * signals.smoothstep(since / _ROLLING_OFF)
+    kept = np.where(raised > 0, _HEEL_STRIKE * np.tanh(raised / _HEEL_STRIKE), tipped)
+    hinge = quaternions.normalise(np.cross(UP, along))
+    flatten = quaternions.from_rotation_vector(hinge * (raised - kept))
+    pivot = np.where(raised > 0, heels, toes)
+    foot_pos = pivot + quaternions.rotate(flatten, pos[:, figure.feet] - pivot)
     foot_quat = quaternions.multiply(flatten, quat[:, figure.feet])
-    angles = place_feet(figure, cycle.root_pos, cycle.root_quat, cycle.joint_pos, foot_pos, foot_quat)
-    rough = Motion(cycle.joint_names, cycle.root_pos, cycle.root_quat, angles, cycle.contacts, True)
     least = np.tile([-np.inf, -np.inf, _CLEARANCE * figure.scale], (len(cycle), 1))
-    return feasible(rough, FootPlan(foot_pos, foot_quat, least, np.full_like(least, np.inf)), rig)
+    return feasible(
+        cycle, FootPlan(foot_pos, foot_quat, least, np.full_like(least, np.inf)), rig, _LEEWAY
+    )

@@ -265,6 +265,12 @@ class Controller(nn.Module):
                 Moves(**moves) if moves else None,
             )
             controller.load_state_dict(tensors)
+            rest = controller.initial_state(1)
+            targets, _ = controller(
+                controller.cue(rest).sensors, controller.own_velocities[:1], rest
+            )
+            if not all(each.isfinite().all() for each in (targets, *tensors.values())):
+                raise ValueError("it holds a value that is not a finite number")
         except (LookupError, ValueError, TypeError, RuntimeError, msgspec.DecodeError) as error:
             raise RunError(f"{name} is damaged. Restore it from a copy, or train again.") from error
         return controller

@@ -11,7 +11,7 @@ from gaitwright.task.moment import Moment
 from gaitwright.task.moves import Moves
 
 _LEAST_CLEARANCE = 0.8  # of a jump's own
-_LEDGE_LEEWAY = 0.08  # metres by which a foot may be before or behind its place
+_LEDGE_LEEWAY = 0.11  # metres by which a foot may be before or behind its place
 
 
 def likeness(squared_error: Tensor, tolerance: float) -> Tensor:
@@ -100,6 +100,12 @@ def fidget(now: Moment) -> Tensor:
     return (unrest + 0.2 * now.action_change) * now.resting * now.calm * now.strictness
 
 
+def stray(now: Moment) -> Tensor:
+    """The metres by which it is off its mark in a move."""
+    off = DRIFT_SECONDS / now.scale * now.state.drift[:, :2].norm(dim=1)
+    return off * (now.state.cursor[:, 0] > 0) * now.calm
+
+
 def overspeed(now: Moment) -> Tensor:
     """Motors near or past their top speed, as a share of it."""
     return (senses.joints(now.sensors)[1].abs() / now.speed_limits - 0.9).relu_().sum(dim=1)
@@ -128,5 +134,5 @@ def spoiled(now: Moment, moves: Moves) -> Tensor:
 
 TERMS = (
     *(pose, posture, foot_places, foot_lift, footfalls, sway, speed, turn),
-    *(slip, thud, jerk, haste, fidget, overspeed, alive),
+    *(slip, thud, jerk, haste, fidget, stray, overspeed, alive),
 )

@@ -9,7 +9,7 @@ from msgspec import Meta
 from torch import Tensor, nn
 
 Widths = Annotated[
-    tuple[Annotated[int, Meta(ge=2, le=4096, multiple_of=2)], ...], Meta(min_length=1)
+    tuple[Annotated[int, Meta(ge=2, le=4096, multiple_of=2)], ...], Meta(min_length=1, max_length=8)
 ]
 # ELU's exponential costs half as much as the layer before it. Hardswish is as smooth, and cheap.
 Activation = Literal["elu", "hardswish", "relu"]

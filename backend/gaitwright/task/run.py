@@ -9,7 +9,7 @@ from typing import Any
 
 from gaitwright import __version__
 from gaitwright.core.errors import OutputError, RunError
-from gaitwright.core.files import refuse_filled, write_file
+from gaitwright.core.files import check_links, read_file, refuse_filled, write_file
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.task.controller import Controller
@@ -51,17 +51,25 @@ class Run:
     @staticmethod
     def open(folder: Path) -> Run:
         try:
-            header = json.loads((folder / "run.json").read_bytes())
+            header = json.loads(read_file(folder / "run.json"))
             if (version := header["format_version"]) > FORMAT_VERSION:
                 raise RunError(f"{folder} has the newer run format {version}. Update Gaitwright.")
             indices, names = range(header["motions"]), list(map(str, header.get("names", [])))
+            if not indices:
+                raise ValueError
         except OSError as error:
             raise RunError(
                 f"There is no run at {folder}. Give a folder that `gaitwright train` made."
             ) from error
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise RunError(
                 f"{folder / 'run.json'} is damaged. Restore it from a copy, or train again."
+            ) from error
+        try:
+            check_links(folder)
+        except OSError as error:
+            raise RunError(
+                f"Cannot read {error.filename}: {error.strerror}. Put the file itself there."
             ) from error
         motions = [Motion.load(_motion_path(folder, index)) for index in indices]
         return Run(folder, Rig.load(folder / "rig"), motions, names)
@@ -71,7 +79,7 @@ class Run:
 
     def read(self, name: str) -> bytes:
         try:
-            return (self.folder / name).read_bytes()
+            return read_file(self.folder / name)
         except OSError as error:
             raise RunError(
                 f"Cannot read {self.folder / name}: {error.strerror}. "
