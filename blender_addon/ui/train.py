@@ -63,7 +63,12 @@ class SceneSettings:
         precision=1,
         options=set(),
     )
-    ground: EnumProperty(name="Ground", items=takes_ui.GROUNDS, options={"ENUM_FLAG"})
+    ground: EnumProperty(
+        name="Ground",
+        description="What it learns besides a level floor. Shift-click to choose several",
+        items=takes_ui.GROUNDS,
+        options={"ENUM_FLAG"},
+    )
     seed: IntProperty(
         name="Seed", description="Another number gives another attempt", min=0, options=set()
     )
