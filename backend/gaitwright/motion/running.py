@@ -12,7 +12,7 @@ from gaitwright.rigging.model import rig_figure
 
 _HEEL_STRIKE = 0.07  # radians at most; from a steeper landing a rigid sole slaps down
 _ROLLING_OFF = 6  # frames
-_LEEWAY = 0.12  # radians
+_LEEWAY = 0.16  # radians
 _CLEARANCE = 0.005  # metres under a swinging foot, for standard legs
 
 

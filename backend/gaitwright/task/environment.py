@@ -17,11 +17,11 @@ from gaitwright.sim.subsets import Subset
 from gaitwright.task import senses
 from gaitwright.task.controller import Controller
 from gaitwright.task.guide import Cue
-from gaitwright.task.guide_rewards import spoiled
 from gaitwright.task.habits import Habits
 from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.moment import Moment
+from gaitwright.task.move_rewards import balks, conviction
 from gaitwright.task.moves import Moves
 from gaitwright.task.orders import draw_orders, retrigger, suited
 from gaitwright.task.references import References
@@ -84,7 +84,8 @@ class Environment:
         self._detailed = "stumble" in term_weights(settings.rewards, 0) or bool(self._ends)
         self._timestep = 0.0
         self._speed_limits = torch.tensor(self._figure.speed_limits).float()
-        self._habits = Habits(controller.joints, self._figure.scale, len(controller.own_velocities))
+        parts = len(controller.repertoire.gaits) + len(controller.repertoire.feats)
+        self._habits = Habits(controller.joints, self._figure.scale, parts)
         self._terrain = None
         if settings.conditions.hilly:
             ground = settings.conditions.ground
@@ -154,6 +155,7 @@ class Environment:
         self._measure()
         tempo = (self._state.phase - state.phase) % 1 * FPS / cue_before.frequency
         weight = GRAVITY * self._figure.masses.sum()
+        busy = self._commands[:, :3].abs() + self._state.velocity.abs()
         moment = Moment(
             cue=cue,
             state=self._state,
@@ -165,10 +167,7 @@ class Environment:
             earlier_actions=(state.action, self._earlier_action),
             target_speeds=(targets - self._targets) * FPS,
             tempo=torch.where(self._state.activity > 0, tempo, 1)[:, 0],
-            resting=(
-                self._commands[:, :3].abs() + self._state.velocity.abs() + self._state.cursor
-            ).sum(dim=1)
-            < 1e-3,
+            resting=(busy + self._state.cursor).sum(dim=1) < 1e-3,
             calm=self._calm(),
             joints=self._controller.joints,
             speed_limits=self._speed_limits,
@@ -177,26 +176,15 @@ class Environment:
         )
         exploded = self._sims.exploded
         fell = senses.has_fallen(self._frame.sensors, self._figure.stance_height) | exploded
-        if moves:
-            fell |= spoiled(moment, moves)
         if references := self._references:
             ideal = references.at(self._cursor(-1)), references.at(self._cursor())
         else:
             ideal = Frame(cue_before.sensors, before.ends), Frame(cue.sensors, before.ends)
         reward = task_reward(moment, self._weights)
+        if moves:
+            reward, fell = reward * conviction(moment), fell | balks(moment, moves)
         if habit_cost := self._settings.habit_cost.at(self._samples):
-            share, gait = self._state.shares.max(dim=1)
-            own = self._controller.own_velocities[gait]
-            watched = ((self._state.velocity - own).abs().sum(dim=1) < 1e-3) & (moment.calm > 0.5)
-            watched &= (self._state.alarm[:, 0] < 0.1) & ~moment.resting
-            watched &= (share > 0.99) & (self._state.move[:, 0] == 0)
-            reward -= habit_cost * self._habits.indulged(
-                moment.sensors,
-                moment.foot_heights.T,
-                cue,
-                self._state.phase + gait[:, None],
-                self._device.subset(watched),
-            )
+            reward -= habit_cost * self._indulged(moment)
         reward = torch.where(fell, 0, reward)
         frames = before, self._frame
         result = Step(reward, fell, exploded, self._state.velocity, frames, ideal, moment)
@@ -210,9 +198,23 @@ class Environment:
         self._disturb()
         return result
 
+    def _indulged(self, now: Moment) -> Tensor:
+        """In the habits of each gait at its own speed, and of each move."""
+        state, controller = now.state, self._controller
+        share, gait = state.shares.max(dim=1)
+        own = (state.velocity - controller.own_velocities[gait]).abs().sum(dim=1) < 1e-3
+        watched = own & (share > 0.99) & ~now.resting & (state.move[:, 0] == 0)
+        place = state.phase + gait[:, None]
+        if moves := controller.moves:
+            within = state.move - 1 + state.cursor / moves.lengths(state.move)
+            place = torch.where(state.cursor > 0, state.shares.shape[1] + within, place)
+            watched |= (state.cursor[:, 0] > 0) & (state.activity[:, 0] == 0)
+        watched = self._device.subset(watched & (now.calm > 0.5) & (state.alarm[:, 0] < 0.1))
+        return self._habits.indulged(now.sensors, now.foot_heights.T, now.cue, place, watched)
+
     def _climb(self, moves: Moves) -> None:
         """A step needs no shape: at the top of the jump onto it, the floor comes up."""
-        since_top, _, rise = moves.flight(self._state)
+        since_top, rise = moves.flight(self._state)
         self._sims.qpos[:, 2] -= rise * (since_top == 0)
 
     def _cursor(self, later: int = 0) -> Tensor:

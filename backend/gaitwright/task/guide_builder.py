@@ -79,7 +79,7 @@ def _move_tables(move: StagedMove, rig: Rig) -> list[Tensor]:
     before, after = _COMMITMENT
     flying = signals.lasting(np.all(~move.motion.contacts, axis=1), FPS // 10)
     committed = np.convolve(flying, np.ones(1 + before + after))[before:-after] > 0
-    flight = [top if move.entry.clearance else len(cues), move.entry.clearance, move.entry.rise]
+    flight = [top if move.entry.clearance else len(cues), move.entry.rise]
     return [cues, torch.tensor(committed[:, None]).float(), torch.tensor([flight]).float()]
 
 

@@ -6,12 +6,7 @@ from torch import Tensor
 from gaitwright.core.footwork import TOUCH_HEIGHT
 from gaitwright.core.motion import FPS
 from gaitwright.task import senses
-from gaitwright.task.controller import DRIFT_SECONDS, STUMBLE_SPEED
 from gaitwright.task.moment import Moment
-from gaitwright.task.moves import Moves
-
-_LEAST_CLEARANCE = 0.8  # of a jump's own
-_LEDGE_LEEWAY = 0.11  # metres by which a foot may be before or behind its place
 
 
 def likeness(squared_error: Tensor, tolerance: float) -> Tensor:
@@ -100,12 +95,6 @@ def fidget(now: Moment) -> Tensor:
     return (unrest + 0.2 * now.action_change) * now.resting * now.calm * now.strictness
 
 
-def stray(now: Moment) -> Tensor:
-    """The metres by which it is off its mark in a move."""
-    off = DRIFT_SECONDS / now.scale * now.state.drift[:, :2].norm(dim=1)
-    return off * (now.state.cursor[:, 0] > 0) * now.calm
-
-
 def overspeed(now: Moment) -> Tensor:
     """Motors near or past their top speed, as a share of it."""
     return (senses.joints(now.sensors)[1].abs() / now.speed_limits - 0.9).relu_().sum(dim=1)
@@ -115,24 +104,7 @@ def alive(now: Moment) -> Tensor:
     return torch.ones_like(now.calm)
 
 
-def spoiled(now: Moment, moves: Moves) -> Tensor:
-    """Who shirks a move unpushed, and so counts as fallen. Rewards alone teach it to play safe.
-
-    It stumbles out of the move, or jumps too low, or would meet the edge of a step.
-    """
-    state, committed = now.state, moves.committed[moves.rows(now.state), 0] > 0
-    since_top, clearance, rise = moves.flight(state)
-    upset = now.squares[senses.TWIST][:2].sum(dim=0) > (STUMBLE_SPEED * now.scale) ** 2
-    stopped = (state.move[:, 0] > 0) & (state.velocity == 0).all(dim=1)
-    balks = upset & stopped & ~committed & (since_top < 0)
-    least = clearance * _LEAST_CLEARANCE * (1.5 - now.narrow)
-    low = (since_top == 0) & (clearance > 0) & (now.foot_heights.amin(dim=0) < least)
-    ahead = DRIFT_SECONDS * state.drift[:, :1] + (now.foot_places - now.cue.foot_places)[:, ::2]
-    astray = ahead.abs().amax(dim=1) > 2 * now.narrow * _LEDGE_LEEWAY * now.scale
-    return (balks | low | (astray & committed & (rise > 0))) & (now.calm == 1)
-
-
 TERMS = (
     *(pose, posture, foot_places, foot_lift, footfalls, sway, speed, turn),
-    *(slip, thud, jerk, haste, fidget, stray, overspeed, alive),
+    *(slip, thud, jerk, haste, fidget, overspeed, alive),
 )

@@ -22,21 +22,21 @@ _JOINT_TOLERANCE, _LIFT_TOLERANCE, _TOUCH_TOLERANCE = 0.11, 0.012, 0.5
 
 
 class Habits:
-    def __init__(self, joints: Tensor, scale: float, gaits: int = 1) -> None:
+    def __init__(self, joints: Tensor, scale: float, parts: int = 1) -> None:
         root = torch.tensor(_ROOT_TOLERANCES) * torch.tensor([1, 1, scale, scale, 1, scale])
         others = [_JOINT_TOLERANCE] * len(joints) + 2 * [_LIFT_TOLERANCE * scale]
         self._tolerances = torch.cat([root, torch.tensor(others + 2 * [_TOUCH_TOLERANCE])])
         self._columns = torch.cat([torch.arange(len(root)), senses.ROOT_WIDTH + joints])
         self._touch_height = TOUCH_HEIGHT * scale
-        self._sums = torch.zeros(gaits * _BINS, len(self._tolerances))
-        self._counts = torch.zeros(gaits * _BINS, 1)
+        self._sums = torch.zeros(parts * _BINS, len(self._tolerances))
+        self._counts = torch.zeros(parts * _BINS, 1)
 
     def indulged(
         self, sensors: Tensor, heights: Tensor, cue: Cue, phase: Tensor, watched: Subset
     ) -> Tensor:
         """(N,) how far the `watched` go beyond the habit; 0 on average. It learns from them too.
 
-        `heights` (N, 2) are those of the feet. The whole part of `phase` says which gait it is.
+        `heights` (N, 2) are those of the feet. The whole part of `phase` says which gait or move.
         """
         heights, wanted = watched.of(heights).clamp(min=0), watched.of(cue.foot_heights)
         early = (heights < self._touch_height).float() - (wanted < self._touch_height).float()

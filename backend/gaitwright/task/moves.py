@@ -12,8 +12,8 @@ class Moves(nn.Module):
     cues: Tensor  # (F, width) less the cue for standing
     committed: Tensor  # (F, 1) 1 where it is too late to step out of a jump
     starts: Tensor  # (M + 2,) the first frame of each, and F
-    # (M + 1, 3) the frame at which its feet are highest, metres that they are clear then, and
-    # metres that it lands higher. One that does not jump has its length and zeros.
+    # (M + 1, 2) the frame at which its feet are highest, or its length if it does not jump; and
+    # the metres by which it lands higher.
     flights: Tensor
 
     def __init__(self, cues: Tensor, committed: Tensor, starts: Tensor, flights: Tensor) -> None:
@@ -23,10 +23,10 @@ class Moves(nn.Module):
         self.register_buffer("starts", starts)
         self.register_buffer("flights", flights)
 
-    def flight(self, state: State) -> tuple[Tensor, Tensor, Tensor]:
-        """(N,) frames since the top of each one's jump, its clearance and its rise."""
-        top, clearance, rise = self.flights[state.move[:, 0].long()].T
-        return state.cursor[:, 0] - top, clearance, rise
+    def flight(self, state: State) -> tuple[Tensor, Tensor]:
+        """(N,) frames since the top of each one's jump, and its rise."""
+        top, rise = self.flights[state.move[:, 0].long()].T
+        return state.cursor[:, 0] - top, rise
 
     def rows(self, state: State) -> Tensor:
         """(N,) the frame that each plays. One that is still stopping for its move has none."""

@@ -25,7 +25,6 @@ _FAULTS = {
     "jerk": -0.4,
     "haste": -3.0,
     "fidget": -2.5,
-    "stray": -20.0,
     "overspeed": -4.0,
 }
 _FOLLOWING = Group(steady(1 / sum(_LIKENESSES.values())), _LIKENESSES | _FAULTS)
