@@ -1,6 +1,7 @@
 """A run that walks with no training, and so is the same every time: the base policy on a style.
 
-As a script, it is made among the runs of this user's client, under the name that is given.
+As a script, it is made among the runs of this user's client, under the name that is given,
+and with any styles that follow it.
 """
 
 import sys
@@ -15,14 +16,15 @@ from gaitwright.task.material import Material
 from gaitwright.task.run import POLICY, Run
 
 
-def base_run(folder, style="walk"):
+def base_run(folder, *styles):
     rig = Rig.load("mascot")
-    motions = [style_motion(style, rig)]
-    learner, _ = new_learner(Material.of(motions, rig), rig, Recipe(), 0, None)
-    run = Run.create(folder, rig, motions, {})
+    names = list(styles or ["walk"])
+    motions = [style_motion(name, rig) for name in names]
+    learner, _ = new_learner(Material.of(motions, rig, names), rig, Recipe(), 0, None)
+    run = Run.create(folder, rig, motions, {"names": names})
     run.write(POLICY, learner.controller.to_bytes())
     return run
 
 
 if __name__ == "__main__":
-    base_run(runs_folder(own_keys("client").public.decode()) / sys.argv[1])
+    base_run(runs_folder(own_keys("client").public.decode()) / sys.argv[1], *sys.argv[2:])

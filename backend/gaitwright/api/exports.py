@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gaitwright.api.runs import rollout
+from gaitwright.core.acting import PLAIN, Acting
 from gaitwright.core.errors import MotionError, OutputError
 from gaitwright.core.handover import TARGETS
 from gaitwright.core.motion import Motion
@@ -21,6 +22,8 @@ def export(
     rig: Rig | None = None,
     command: Sequence[float] | None = None,
     seconds: float = 10.0,
+    acting: Acting = PLAIN,
+    on_note: Callable[[str], None] = lambda _: None,
 ) -> bytes:
     """A motion file, a rollout of a run or a run's policy, as the content of a file.
 
@@ -36,7 +39,10 @@ def export(
         from gaitwright.task.run import Run
 
         return policy_onnx(Run.open(source))
-    motion = rollout(source, command, seconds) if source.is_dir() else Motion.load(source)
+    if source.is_dir():
+        motion = rollout(source, command, seconds, acting=acting, on_note=on_note)
+    else:
+        motion = Motion.load(source)
     return formats.export_motion(motion, _rig_of(source, rig), format)
 
 

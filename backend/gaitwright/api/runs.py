@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from gaitwright.core.acting import PLAIN, Acting
 from gaitwright.core.errors import RunError
-from gaitwright.core.ground import Ground, ground_kinds
+from gaitwright.core.ground import Ground, Ledge, ground_kinds
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 
@@ -36,14 +37,23 @@ def evaluate(folder: Path, ground: str | Sequence[str] | None = None) -> dict[st
 
 
 def rollout(
-    folder: Path, command: Sequence[float] | None, seconds: float, ground: str | Ground = "level"
+    folder: Path,
+    command: Sequence[float] | None,
+    seconds: float,
+    ground: str | Ground = "level",
+    *,
+    acting: Acting = PLAIN,
+    on_note: Callable[[str], None] = lambda _: None,
 ) -> Motion:
     """The learned gait from standing, at (forward, sideways, turn) or else the clip's own speed.
 
-    The `ground` is level, uneven, sloped, or a shape of `core.ground`.
+    The `ground` is level, uneven, sloped, step, or a shape of `core.ground`. `acting` times its
+    styles and moves, and `on_note` is told what went otherwise than asked.
     """
     if not 1 / FPS <= seconds <= MAX_ROLLOUT_SECONDS:
         raise RunError(f"Cannot play {seconds:g} s. Give {1 / FPS} to {MAX_ROLLOUT_SECONDS} s.")
+    from gaitwright.core.requests.directing import Steady
+    from gaitwright.evaluate.baking import perform
     from gaitwright.evaluate.player import Player
     from gaitwright.task.run import Run
 
@@ -51,8 +61,12 @@ def rollout(
     controller = run.controller()
     if command is not None:
         check_command(command, controller.command_range.tolist())
-    velocity = controller.own_command if command is None else command
-    return Player(run.rig, controller, _shape(ground)).hold(velocity, seconds).motion()
+    course = Steady(None if command is None else (command[0], command[1], command[2]))
+    player = Player(run.rig, controller, _shape(ground, folder))
+    played, notes = perform(player, course, seconds, [], lambda *_: None, acting)
+    for note in notes:
+        on_note(note)
+    return played.motion()
 
 
 def rollout_filmstrip(folder: Path, motion: Motion, ground: str | Ground = "level") -> bytes:
@@ -61,18 +75,28 @@ def rollout_filmstrip(folder: Path, motion: Motion, ground: str | Ground = "leve
 
     label, start = ground if isinstance(ground, str) else "", motion.seconds - _FILMED_SECONDS
     rig, buffer = Rig.load(folder / "rig"), io.BytesIO()
-    strip = filmstrip(rig, {label: motion}, start=max(start, 0), view="side", ground=_shape(ground))
+    strip = filmstrip(
+        rig, {label: motion}, start=max(start, 0), view="side", ground=_shape(ground, folder)
+    )
     strip.save(buffer, "PNG")
     return buffer.getvalue()
 
 
-def _shape(ground: str | Ground) -> Ground | None:
+def _shape(ground: str | Ground, folder: Path) -> Ground | None:
     from gaitwright.evaluate.grounds import shape_of
+    from gaitwright.task.run import Run
 
     if not isinstance(ground, str):
         return ground
+    if ground == "step":
+        for move in Run.open(folder).controller().repertoire.feats:
+            if move.rise:
+                return Ledge(move.rise, move.edge)
+        raise RunError("The run has not learned to jump onto a step. Train it with --step.")
     if ground not in ("level", "uneven", "sloped"):
-        raise RunError(f"Cannot play on the ground {ground!r}. Choose level, uneven or sloped.")
+        raise RunError(
+            f"Cannot play on the ground {ground!r}. Choose level, uneven, sloped or step."
+        )
     return shape_of(ground)
 
 

@@ -32,6 +32,41 @@ def add_direction(command: argparse.ArgumentParser) -> None:
         help="m/s forward, m/s left and rad/s to the left (default: the clip's own speed)",
     )
     command.add_argument("--seconds", type=float, default=10.0, metavar="N", help="(default: 10)")
+    for flag, purpose in (
+        ("style", "change to this style of a repertoire, from the start or at that second"),
+        ("move", "stop in time to begin this move at that second"),
+    ):
+        command.add_argument(
+            f"--{flag}",
+            type=timed,
+            action="append",
+            default=[],
+            metavar="NAME[@SECONDS]",
+            help=purpose,
+        )
+    command.add_argument(
+        "--blend", type=blend, metavar="NAME:SHARE", help="mix in another style, from 0 to 1"
+    )
+    command.add_argument(
+        "--tempo", type=float, metavar="BPM", help="put the footfalls on this beat"
+    )
+    command.add_argument(
+        "--first-beat",
+        type=float,
+        default=0.0,
+        metavar="SECONDS",
+        help="when a beat falls (default: 0)",
+    )
+
+
+def timed(text: str) -> tuple[str, float]:
+    name, at, seconds = text.rpartition("@")
+    return (name, float(seconds)) if at else (text, 0.0)
+
+
+def blend(text: str) -> tuple[str, float]:
+    name, _, share = text.rpartition(":")
+    return name, float(share)
 
 
 def numbers(text: str) -> list[float]:

@@ -18,7 +18,12 @@ def add(top: Any) -> None:
     rollout = command(top, "rollout", "play a run from standing into a motion file", "runs.rollout")
     rollout.add_argument("run", type=Path, metavar="RUN")
     add_direction(rollout)
-    rollout.add_argument("--ground", choices=["level", "uneven", "sloped"], default="level")
+    rollout.add_argument(
+        "--ground",
+        choices=["level", "uneven", "sloped", "step"],
+        default="level",
+        help="a step lies just ahead, where its jump onto a step needs it",
+    )
     rollout.add_argument(
         "--filmstrip", type=Path, metavar="OUT.png", help="also draw its last steps on that ground"
     )

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitwright.core import quaternions
+from gaitwright.core import footwork, quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.motion import Motion
+
+_BEARING = 0.08  # of the weight: a foot that is only dragged carries less
+_SHORTEST_SWING = 4  # frames; anything less is a bounce
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,15 @@ class Played:
         qpos = self.moments[:, : 7 + len(self.joint_names)]
         root_quat = quaternions.continuous(qpos[:, 3:7])
         return Motion(self.joint_names, qpos[:, :3], root_quat, qpos[:, 7:], self.loads > 0)
+
+
+def landings(loads: Array) -> list[Array]:
+    """For each foot, the fractional frames of (T, 2) `Played.loads` at which it comes down."""
+    swings = (footwork.spans(load < _BEARING).T for load in loads.T)
+    # A load is read at the end of its frame, so the foot came down half a frame later.
+    return [
+        end[(end - start >= _SHORTEST_SWING) & (end < len(loads))] + 0.5 for start, end in swings
+    ]
 
 
 def joined(parts: list[Played]) -> Played:

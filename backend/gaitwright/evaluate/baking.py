@@ -1,48 +1,55 @@
 """A learned gait as poses for an animator's frames: a take, a loop, or a set for a game."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gaitwright.core import footwork
+from gaitwright.core import quaternions
+from gaitwright.core.acting import PLAIN, Acting
 from gaitwright.core.arrays import Array
 from gaitwright.core.errors import RunError
-from gaitwright.core.motion import FPS
-from gaitwright.core.played import Played, joined
+from gaitwright.core.ground import Ledge
+from gaitwright.core.motion import FPS, Motion
+from gaitwright.core.played import Played, joined, landings
+from gaitwright.core.repertoire import COMMAND_WIDTH, TRIGGER
 from gaitwright.core.requests.directing import (
     MAX_POSES,
     MAX_SECONDS,
     AnyCourse,
     Baked,
-    Command,
     Delivery,
     Shove,
 )
 from gaitwright.evaluate.follower import TURN_FRAMES
 from gaitwright.evaluate.pilots import pilot_for
 from gaitwright.evaluate.player import Player
-from gaitwright.motion import signals
 from gaitwright.motion.carried import Carried, cycle_starts, poses_at
 from gaitwright.motion.routes import wrapped
 
+Command = Sequence[float]  # a velocity, and any more of the columns in `core.repertoire`
 Tell = Callable[[str, float], None]  # takes the progress, and cancels by raising
 
-_BEARING = 0.08  # of the weight: a foot that is only dragged carries less
-_SHORTEST_SWING = 4  # frames; anything less is a bounce
 _SETTLING, _STEADY = 4.0, 5.0  # seconds before the cycles to choose from, and of those
 _STOPPING, _RECOVERY = 2.0, 8.0  # seconds
 _IDLE = 2.0  # seconds of a standing loop
+_AFTER_MOVE = 0.3  # seconds in which it comes to rest
 _LYING = 2.0  # seconds for which a take with no set length goes on after a fall
 _STILL = 0.05  # rad/s of the fastest joint
 _GAME_SHARE = 0.8  # of the range of turning and of backing
 
 
 def perform(
-    player: Player, course: AnyCourse, seconds: float | None, shoves: list[Shove], tell: Tell
+    player: Player,
+    course: AnyCourse,
+    seconds: float | None,
+    shoves: list[Shove],
+    tell: Tell,
+    acting: Acting = PLAIN,
 ) -> tuple[Played, list[str]]:
     """From standing. Gives the frames, and what went otherwise than asked."""
-    pilot, frames = pilot_for(course, player, seconds), round((seconds or MAX_SECONDS) * FPS)
+    pilot = pilot_for(course, acting, player, seconds)
+    frames = round((seconds or MAX_SECONDS) * FPS)
     pushes = sorted((round(shove.seconds * FPS), shove.velocity) for shove in shoves)
     player.go_to()
     turns: list[Played] = []
@@ -93,17 +100,47 @@ def loop(
 
 
 def game_set(player: Player, delivery: Delivery, tell: Tell) -> dict[str, Baked]:
-    """The idle is how the stop ends and the start begins, all in one take, so no foot slides."""
-    walk = forward, sideways, _ = player.controller.own_command
-    if not any(walk):
+    """The set of its plainest walk, a loop of each other style, and each move from idle to idle."""
+    repertoire = player.controller.repertoire
+    gaits = repertoire.gaits
+    plain = min(range(len(gaits)), key=lambda each: (gaits[each].runs, gaits[each].name != "walk"))
+    walk = repertoire.own_command(plain)
+    clips: dict[str, Baked] = {}
+    if any(walk[:3]):
+        clips = _walking_set(player, walk, delivery, tell)
+    elif repertoire.feats:
+        clips["idle"] = loop(player, walk, delivery, "while standing")
+    else:
         raise RunError("This gait only stands, and a game set needs a walk. Train a walk first.")
+
+    def add(name: str, baked: Baked) -> None:
+        while name in clips:
+            name += "_2"
+        clips[name] = baked
+
+    for style, name in enumerate(repertoire.styles):
+        if style != plain:
+            tell(f"Simulating {name}", 0.9)
+            add(name, loop(player, repertoire.own_command(style), delivery, f"in the style {name}"))
+    for trigger, move in enumerate(repertoire.feats, 1):
+        tell(f"Simulating {move.name}", 0.95)
+        ledge = Ledge(move.rise, move.edge) if move.rise else None
+        mover = Player(player.rig, player.controller, ledge) if ledge else player
+        mover.go_to()
+        add(move.name, _Recording(mover, delivery).move(trigger, clips["idle"].poses))
+    return clips
+
+
+def _walking_set(player: Player, walk: Command, delivery: Delivery, tell: Tell) -> dict[str, Baked]:
+    """The idle is how the stop ends and the start begins, all in one take, so no foot slides."""
+    forward, sideways, _, *style = walk
     player.go_to()
     recording = _Recording(player, delivery)
     tell("Simulating the walk", 0.0)
     walking, walked = recording.loop(walk, "while walking")
-    stop = recording.stop()
+    stop = recording.stop((0.0, 0.0, 0.0, *style))
     tell("Simulating the start", 0.25)
-    standing, idle = recording.loop((0.0, 0.0, 0.0), "while standing", settling=0.0)
+    standing, idle = recording.loop((0.0, 0.0, 0.0, *style), "while standing", settling=0.0)
     start = recording.start(walk)
     clips = {
         "idle": idle,
@@ -116,12 +153,12 @@ def game_set(player: Player, delivery: Delivery, tell: Tell) -> dict[str, Baked]
         tell(f"Simulating the turn to the {side}", len(clips) / 8)
         # A gait that steers badly at its own speed does better at a lower one.
         for share in (1.0, 0.7, 0.4) if turn else ():
-            command = (share * forward, share * sideways, turn)
+            command = (share * forward, share * sideways, turn, *style)
             clips[f"turn_{side}"] = loop(player, command, delivery, f"while turning {side}")
             if not clips[f"turn_{side}"].notes:
                 break
     if backward:
-        command = (max(backward, -np.hypot(forward, sideways)), 0.0, 0.0)
+        command = (max(backward, -np.hypot(forward, sideways)), 0.0, 0.0, *style)
         clips["back"] = loop(player, command, delivery, "while walking backward")
     clips["stop"] = clips.pop("stop")
     return clips
@@ -139,7 +176,7 @@ class _Recording:
     ) -> tuple[Carried, Baked]:
         """The gait cycle that closes best, stretched to a whole number of frames."""
         first = self._hold(command, settling, doing)
-        if any(command):
+        if any(command[:3]):
             cycle = self._player.controller.cycle_frames(np.array(command))
             last = self._hold(command, max(_STEADY, 3 * cycle / FPS), doing)
             starts = first + cycle_starts(self._played.phases[first : last - cycle // 2])
@@ -152,7 +189,7 @@ class _Recording:
         cut = self._cut(start, end, straight=not command[2]).closed()
         if not command[2] and np.hypot(*command[:2]) > 0.1 * self._player.figure.scale:
             cut = cut.aimed(np.arctan2(command[1], command[0]))
-        elif not any(command):
+        elif not any(command[:3]):
             cut = replace(cut, track=0 * cut.track)
         frames = len(cut.track) - 1
         loads = self._played.loads[round(start) : round(end)]
@@ -164,7 +201,7 @@ class _Recording:
             poses, falls, notes=[note] * int(abs(turn - asked) > 2 + 0.2 * abs(asked))
         )
 
-    def stop(self) -> tuple[float, float]:
+    def stop(self, halt: Command) -> tuple[float, float]:
         """The frames from the start of a cycle until it is still."""
         played, starts = self._played, cycle_starts(self._played.phases)
         start, facing = starts[-2], self._carried().at(starts[-2:-1]).track[0, 2]
@@ -172,13 +209,13 @@ class _Recording:
         def twist(frame: int) -> float:
             """Told at the wrong moment of a stride, it stops askew or stumbles."""
             self._player.go_to(played.moments[frame])
-            trial = self._player.hold((0, 0, 0), _STOPPING)
+            trial = self._player.hold(halt, _STOPPING)
             return float(abs(wrapped(trial.motion().heading[-1] - facing)) + trial.fallen.any())
 
         told = min(np.linspace(start + 2, starts[-1], 6, endpoint=False, dtype=int), key=twist)
         self._played = played[:told]
         self._player.go_to(played.moments[told])
-        self._hold((0, 0, 0), _STEADY, "while stopping")
+        self._hold(halt, _STEADY, "while stopping")
         speeds = np.abs(np.diff(self._played.motion().joint_pos, axis=0)).max(axis=1) * FPS
         return start, float(np.flatnonzero(speeds > _STILL)[-1])
 
@@ -188,10 +225,27 @@ class _Recording:
         cycle = self._player.controller.cycle_frames(np.array(walk))
         self._hold(walk, _SETTLING + 2 * cycle / FPS, "while starting")
         starts = cycle_starts(self._played.phases)
-        return start, starts[starts > start + (np.abs(walk).max() + 1) * FPS][0]
+        return start, starts[starts > start + (np.abs(walk[:3]).max() + 1) * FPS][0]
 
-    def link(self, start: float, end: float, before: Carried, after: Carried) -> Baked:
-        cut = self._cut(start, end, straight=True).between(before, after)
+    def move(self, trigger: int, idle: Motion) -> Baked:
+        """From the idle's first pose to the same again, wherever the move has taken it."""
+        move = self._player.controller.repertoire.feats[trigger - 1]
+        command, doing = np.zeros(COMMAND_WIDTH), f"in the move {move.name}"
+        command[TRIGGER] = trigger
+        start = self._hold((0, 0, 0), _IDLE, doing)
+        self._hold(command.tolist(), 1 / FPS, doing)
+        end = self._hold((0, 0, 0), move.seconds + _AFTER_MOVE, doing)
+        self._hold((0, 0, 0), _IDLE, doing)
+        turns = quaternions.to_euler(idle.root_quat[:1])
+        sway = np.column_stack([idle.root_pos[:1], turns, idle.joint_pos[:1]])
+        before = Carried(idle.joint_names, np.zeros((1, 3)), sway)
+        after = replace(before, sway=before.sway + move.rise * np.eye(before.sway.shape[1])[2])
+        return self.link(start, end, before, after, straight=False)
+
+    def link(
+        self, start: float, end: float, before: Carried, after: Carried, *, straight: bool = True
+    ) -> Baked:
+        cut = self._cut(start, end, straight=straight).between(before, after)
         frames = len(cut.track) - 1
         falls = _footfalls(self._played.loads, start, (end - start) / frames, frames)
         return Baked(cut.motion(in_place=self._delivery.in_place), falls)
@@ -224,11 +278,5 @@ def _counted(poses: int) -> int:
 
 def _footfalls(loads: Array, start: float, step: float, count: int) -> list[list[int]]:
     """For each foot, those of `count` frames, `step` apart from `start`, at which it lands."""
-    feet = []
-    for load in loads.T:
-        swings = signals.lasting(load < _BEARING, _SHORTEST_SWING)
-        landings = footwork.spans(swings)[:, 1]
-        # A load is read at the end of its frame, so the foot came down half a frame later.
-        frames = np.floor((landings[landings < len(load)] + 0.5 - start) / step + 0.5)
-        feet.append(sorted({int(frame) for frame in frames if 0 <= frame < count}))
-    return feet
+    nearest = (np.floor((frames - start) / step + 0.5) for frames in landings(loads))
+    return [sorted({int(frame) for frame in frames if 0 <= frame < count}) for frames in nearest]

@@ -13,6 +13,7 @@ from gaitwright.core.motion import FPS
 from gaitwright.core.played import Played
 from gaitwright.core.requests.directing import Curve, Target
 from gaitwright.evaluate.player import Player
+from gaitwright.evaluate.script import Script
 from gaitwright.motion import routes
 from gaitwright.motion.routes import Route, turned, wrapped
 
@@ -30,22 +31,27 @@ _RETAKE_TURNS, _MOST_RETAKES, _SLOWER = 30, 3, 0.7  # how far back, how often in
 _MARK = np.array([0.025, 0.025, 0.05])  # metres and radians within which it comes to rest
 _PAUSE = 2 * _MARK  # the same, part of the way along
 _SETTLING, _STOPPING, _REST = 3.0, 1.4, 2.0  # seconds
+_BEFORE_MOVE = round(_STOPPING * FPS)
+_LONGEST_LEAP = 3.0  # metres
 
 
 class Follower:
     """A lead moves along the route as fast as is asked and possible, and it keeps up with that."""
 
-    def __init__(self, course: Curve | Target, player: Player, seconds: float | None) -> None:
+    def __init__(
+        self, course: Curve | Target, script: Script, player: Player, seconds: float | None
+    ) -> None:
         self._player, self._range = player, player.command_range
         self._scale = np.array([player.figure.scale, player.figure.scale, 1.0])
-        fastest, own = self._range[0, 1], player.controller.own_command[0]
+        fastest, own = self._range[0, 1], script.own_velocities()[:, 0]
         if fastest <= 0 or not self._range[2].all():
             raise RunError("This gait has not learned to walk and turn. Train a walk first.")
-        unkeyed = np.array([own if own > 0 else fastest / 2])
+        unkeyed = np.where(own > 0, own, fastest / 2)
         speeds = numbers(course.speeds, "speed") if course.speeds.size else unkeyed
         if speeds.min() < 0 or not speeds.any():
             raise RunError("The speed is never above zero, or goes below it. Give it a speed.")
-        self._asked, self._speeds = speeds.max(), _with_braking(speeds.clip(max=fastest))
+        self._asked, speeds = speeds.max(), script.paused(speeds.clip(max=fastest), _BEFORE_MOVE)
+        self._speeds = _with_braking(speeds)
         self._curve: KDTree | None = None
         self._lead_in, self._endless = 0, False
         self._route = Route.of(self._lay_out(course, seconds), self._range)
@@ -70,6 +76,9 @@ class Follower:
     def commands(self, frame: int, latest: Played | None) -> Array:
         self._earlier.append(vars(self).copy())
         self._frame = min(frame, len(self._speeds) - 1)
+        if latest and self._player.state(latest, "move").any():
+            self._rejoin(_floor_poses(latest)[-1])
+            return np.zeros((TURN_FRAMES, 3))
         if self._joined_at is None and self._route.index(self._length) >= self._lead_in:
             self._joined_at = frame
         error = self._error(latest) if latest else np.zeros(3)
@@ -84,7 +93,7 @@ class Follower:
 
     def retake(self, latest: Played) -> int:
         """If it has left the curve, it goes back a little and tries that stretch more slowly."""
-        if self._curve is None or self._joined_at is None:
+        if self._curve is None or self._joined_at is None or not self._earlier:
             return 0
         end = self._route.index(self._length)
         speed = max(each["_rate"] for each in self._earlier)
@@ -151,6 +160,17 @@ class Follower:
         self._curve = KDTree(along[:, :2])
         self._lead_in = len(lead_in) - 1
         return np.vstack([lead_in, along[1:]])
+
+    def _rejoin(self, pose: Array) -> None:
+        """A move may carry it along the route. It is not taken back, and it goes on from there."""
+        first = self._route.index(self._length)
+        ahead = self._route.poses[first : first + round(_LONGEST_LEAP / routes.SPACING), :2]
+        nearest = first + np.linalg.norm(ahead - pose[:2], axis=1).argmin()
+        self._length = max(self._length, self._route.lengths[nearest])
+        self._lead = self._lead_before = self._route.at(self._length)
+        self._errors, self._rate = np.zeros((1, 3)), 0.0
+        self._halted = self._stood = _REST / 2
+        self._earlier.clear()
 
     def _error(self, latest: Played) -> Array:
         """(3,) from it to the lead, less its sway, which is style and must be left alone."""

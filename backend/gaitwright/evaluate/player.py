@@ -5,6 +5,7 @@ A `Stage` of one gives the same poses, but spends most of its time between torch
 
 import copy
 import warnings
+from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 import torch
@@ -33,14 +34,16 @@ class Player:
     def __init__(self, rig: Rig, controller: Controller, ground: Ground | None = None) -> None:
         self.controller, self.figure = controller, rig_figure(rig)
         self.command_range = controller.command_range.double().numpy()
+        self.rig, self.ground = rig, ground
         self._sims = Simulations(validation_model(rig, ground), 1)
-        self._ground, self._under = ground, torch.zeros(1)  # its height under the root
+        self._under = torch.zeros(1)  # the ground's height under the root
         rest = controller.initial_state(1)
         qpos, qvel = senses.pose(controller.cue(rest).sensors)
         if ground:
             qpos[:, 2] += float(rise_onto(ground, self.figure, qpos.numpy())[0])
         self._state = torch.cat(rest, dim=1)
-        self._phase_column = sum(each.shape[1] for each in rest[: State._fields.index("phase")])
+        edges = pairwise(accumulate(each.shape[1] for each in (qpos, *rest)))
+        self._columns = dict(zip(State._fields, starmap(slice, edges), strict=True))
         self._standing = torch.cat([qpos, self._state, qvel], dim=1)[0].double().numpy()
         self._command = torch.zeros(1, COMMAND_WIDTH)
         self.go_to()
@@ -79,24 +82,38 @@ class Player:
 
     @torch.inference_mode()
     def play(self, commands: Array) -> Played:
-        """Go on for (T, 3) of forward, sideways and turn."""
+        """Go on for (T, 3 or more) commands."""
         sims, frames = self._sims, len(commands)
         qpos, qvel, command = (each.numpy()[0] for each in self._inputs()[:3])
         moments, loads = np.empty((frames, len(self._standing))), np.empty((frames, 2))
-        fallen = np.empty(frames, dtype=bool)
+        fallen, command[:] = np.empty(frames, dtype=bool), 0
         with torch.jit.optimized_execution(False):  # its profiling costs more than it gains
             for frame in range(frames):
-                command[:3] = commands[frame]
-                if self._ground:
-                    self._under.numpy()[:] = self._ground.under(qpos[None, :2])
+                command[: commands.shape[1]] = commands[frame]
+                if self.ground:
+                    self._under.numpy()[:] = self.ground.under(qpos[None, :2])
                 np.concatenate([qpos, self._state.numpy()[0], qvel], out=moments[frame])
                 targets, self._state, down = self._think(*self._inputs())
                 sims.step(targets)
                 loads[frame] = sims.foot_loads().numpy()
                 fallen[frame] = down.item() or sims.exploded.item()
-        phases = moments[:, len(qpos) + self._phase_column]
+        phases = moments[:, self._columns["phase"].start]
         weight = GRAVITY * self.figure.masses.sum()
         return Played(self.figure.joint_names, moments, phases, loads / weight, fallen)
+
+    def state(self, played: Played, field: str) -> Array:
+        """(T, width) one field of the controller's `State`."""
+        return played.moments[:, self._columns[field]]
+
+    @torch.inference_mode()
+    def frames_to_stand(self, velocity: Array) -> int:
+        """From a steady (3,) velocity, if nothing upsets it."""
+        controller, zero = self.controller, torch.zeros(1, COMMAND_WIDTH)
+        state, frames = controller.under_way(zero.new_tensor(velocity[None])), 0
+        while state.activity.item() > 0:
+            cue, frames = controller.cue(state), frames + 1
+            state = controller.act(state.action, cue.sensors, zero, state, cue)[1]
+        return frames
 
     def _inputs(self) -> tuple[Tensor, ...]:
         return self._sims.qpos, self._sims.qvel, self._command, self._state, self._under

@@ -4,10 +4,12 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from gaitwright.core.acting import PLAIN, Acting
 from gaitwright.core.arrays import Array
 from gaitwright.core.messages import JobId
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.played import Played
+from gaitwright.core.repertoire import Repertoire
 from gaitwright.core.requests.base import Request
 from gaitwright.core.scenery import Scenery
 
@@ -24,6 +26,7 @@ class Rollout(Request):
     run: JobId
     command: Command | None  # None: the clip's own speed
     seconds: float
+    acting: Acting = PLAIN
 
 
 class Course(Struct, tag=True):
@@ -79,6 +82,7 @@ class Bake(Request):
     shoves: list[Shove]
     delivery: Delivery
     ground: Scenery | None = None  # None: a level floor
+    acting: Acting = PLAIN
 
 
 class BakeLoop(Request):
@@ -86,6 +90,7 @@ class BakeLoop(Request):
     run: JobId
     command: Command | None
     delivery: Delivery
+    acting: Acting = PLAIN  # only how it begins counts
 
 
 class BakeGameSet(Request):
@@ -111,11 +116,14 @@ class Drive(Request):
     command: Command
     shove: tuple[float, float]
     frames: Annotated[int, Meta(ge=1, le=10 * FPS)]
+    style: str | None = None
+    move: str | None = None  # that is triggered on the first frame
 
 
 class Abilities(Struct):
     command_range: Array  # (3, 2)
     own_command: Command
+    repertoire: Repertoire
 
 
 class DescribeGait(Request):

@@ -4,10 +4,14 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+from msgspec.structs import replace
+
 from gaitwright import api
 from gaitwright.core.errors import RunError
 from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.played import Played
+from gaitwright.core.repertoire import COMMAND_WIDTH, STYLE, TRIGGER
 from gaitwright.core.requests import directing as requests
 from gaitwright.core.scenery import relief_of
 from gaitwright.service import runs
@@ -20,7 +24,8 @@ if TYPE_CHECKING:
 
 @handle.register
 def _rollout(request: requests.Rollout, work: Work) -> Motion:
-    return api.rollout(runs.find_run(work.runs, request.run), request.command, request.seconds)
+    folder = runs.find_run(work.runs, request.run)
+    return api.rollout(folder, request.command, request.seconds, acting=request.acting)
 
 
 @handle.register
@@ -28,7 +33,8 @@ def _describe_gait(request: requests.DescribeGait, work: Work) -> requests.Abili
     import gaitwright.evaluate.baking  # noqa: F401  # ahead of the first bake
 
     player = _player(work, request.run)
-    return requests.Abilities(player.command_range, player.controller.own_command)
+    controller = player.controller
+    return requests.Abilities(player.command_range, controller.own_command, controller.repertoire)
 
 
 @handle.register
@@ -48,8 +54,10 @@ def _bake(request: requests.Bake, work: Work) -> requests.Baked:
         relief = relief_of(request.ground, player.figure.scale)
         player = Player(run.rig, player.controller, relief)
     if isinstance(course, requests.Steady):
-        course = requests.Steady(_learned(course.command, player))
-    played, notes = baking.perform(player, course, request.seconds, request.shoves, work.step)
+        _check(course.command, player)
+    played, notes = baking.perform(
+        player, course, request.seconds, request.shoves, work.step, request.acting
+    )
     if request.ground:
         notes += grounds.scenery_notes(relief, played, grounds.trained_ground(run))
     baked = baking.take(played, request.delivery)
@@ -61,8 +69,13 @@ def _bake(request: requests.Bake, work: Work) -> requests.Baked:
 def _bake_loop(request: requests.BakeLoop, work: Work) -> requests.Baked:
     player = _player(work, request.run)
     from gaitwright.evaluate import baking
+    from gaitwright.evaluate.script import Script
 
-    return baking.loop(player, _learned(request.command, player), request.delivery)
+    _check(request.command, player)
+    script = Script(replace(request.acting, moves=()), player, 1 / FPS)
+    command = script.commands(np.zeros(1, dtype=int))[0]
+    command[:3] = request.command or script.own_velocities()[0]
+    return baking.loop(player, command.tolist(), request.delivery)
 
 
 @handle.register
@@ -87,14 +100,17 @@ def _drive(request: requests.Drive, work: Work) -> Played:
     player = _player(work, request.run)
     player.go_to(request.moment if request.moment.size else None)
     player.shove(request.shove)
-    return player.hold(_learned(request.command, player), request.frames / FPS)
+    _check(request.command, player)
+    repertoire, commands = player.controller.repertoire, np.zeros((request.frames, COMMAND_WIDTH))
+    commands[:, :3] = request.command
+    commands[:, STYLE] = repertoire.style(request.style) if request.style else 0
+    commands[0, TRIGGER] = repertoire.trigger(request.move) if request.move else 0
+    return player.play(commands)
 
 
-def _learned(command: requests.Command | None, player: "Player") -> requests.Command:
-    if command is None:
-        return player.controller.own_command
-    api.check_command(command, player.command_range.tolist())
-    return command
+def _check(command: requests.Command | None, player: "Player") -> None:
+    if command is not None:
+        api.check_command(command, player.command_range.tolist())
 
 
 def _player(work: Work, run: str) -> "Player":
