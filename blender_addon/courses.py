@@ -47,7 +47,7 @@ def is_keyed(scene: Any) -> bool:
 def keyed_commands(scene: Handle, first: int, seconds: float) -> Steps[Keyed]:
     columns = []
     for field in COMMAND_FIELDS:
-        columns.append((yield from _over_time(scene, field, scene, first, seconds)))
+        columns.append((yield from over_time(scene, field, scene, first, seconds)))
     rows = np.arange(max(map(len, columns)))
     return Keyed(np.column_stack([column.take(rows, mode="clip") for column in columns]))
 
@@ -58,7 +58,7 @@ def way_to(
     """Along a curve or to an empty, at its speed; and what the user should know about that."""
     speeds = np.zeros(0)
     if keys_of(goal.get(), "pace") or not goal.get().gaitwright.own_pace:
-        speeds = yield from _over_time(goal, "pace", scene, first, seconds)
+        speeds = yield from over_time(goal, "pace", scene, first, seconds)
     obj = goal.get()
     bpy.context.view_layer.update()  # a script may have moved either just now
     placed = np.array(rig.get().matrix_world.inverted_safe() @ obj.matrix_world)
@@ -112,14 +112,14 @@ def _placed(obj: Any, rig: Any, matrix: Any) -> Any:
     return obj
 
 
-def _over_time(
+def over_time(
     owner: Handle, field: str, scene: Handle, first: int, seconds: float | None
 ) -> Steps[Array]:
     """A setting at `FPS` from the frame `first`, until it changes no more."""
     animation = owner.get().animation_data
     if animation and animation.drivers.find(f"gaitwright.{field}"):
         raise GaitwrightError(
-            f"A speed of {owner.get().name} has a driver, and only keys are read. Key it instead."
+            f"A setting of {owner.get().name} has a driver, and only keys are read. Key it instead."
         )
     if not (curve := keys_of(owner.get(), field)):
         return np.array([getattr(owner.get().gaitwright, field)])
@@ -130,7 +130,7 @@ def _over_time(
     values: list[float] = []
     while len(values) < len(frames):
         if not (curve := keys_of(owner.get(), field)):
-            raise GaitwrightError("The keys of a speed were removed meanwhile. Try again.")
+            raise GaitwrightError("The keys of a setting were removed meanwhile. Try again.")
         values += map(curve.evaluate, frames[len(values) :][:_CHUNK].tolist())
         yield Busy("Reading the keys", len(values) / len(frames))
     return np.array(values)

@@ -8,13 +8,15 @@ from typing import Any
 
 import bpy
 import numpy as np
+from msgspec.structs import replace
 
+from gaitwright.core.acting import Acting, Tempo, Timed
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.motion import FPS
 from gaitwright.core.requests import directing as requests
 from gaitwright.core.requests.directing import FOOTFALL_MARKERS, Baked, Command
 
-from . import courses, keying, link, scenery, takes
+from . import acting, courses, keying, link, repertoires, scenery, takes
 from .handles import Handle
 from .playback import uncover
 from .tasks import Steps
@@ -35,6 +37,11 @@ class Shot:
     loop: bool = False
     shoves: tuple[tuple[float, tuple[float, float]], ...] = ()
     ground: Handle | None = None
+    style: str | None = None
+    blend: tuple[str, float] | None = None
+    moves: tuple[tuple[float, str], ...] = ()
+    tempo: tuple[float, float] | None = None
+    timeline: bool = False
 
 
 class Keyer:
@@ -105,16 +112,16 @@ def bake(
         keyer.first = shot.frames[0]
         count = shot.frames[1] - shot.frames[0]
         seconds = (np.ceil(count / rate * FPS - 1e-6) + 1) / FPS
+    acted, notes = yield from _acting(shot, scene, keyer, seconds)
     if shot.loop:
-        looping = requests.BakeLoop(keyer.run, shot.command, keyer.delivery)
+        looping = requests.BakeLoop(keyer.run, shot.command, keyer.delivery, acted)
         baked = yield from link.ask(looping, "Simulating")
         return (yield from keyer.key({"loop": baked}, "loop"))["loop"]
 
     course: requests.AnyCourse = requests.Steady(shot.command)
-    notes: list[str] = []
     if shot.follow:
-        course, notes = yield from courses.way_to(rig, shot.follow, scene, keyer.first, seconds)
-        notes = [] if shot.ground else notes  # they are about a floor that is flat
+        course, flat = yield from courses.way_to(rig, shot.follow, scene, keyer.first, seconds)
+        notes += [] if shot.ground else flat
     else:
         seconds = SECONDS if seconds is None else seconds
         if shot.keyed:
@@ -124,7 +131,7 @@ def bake(
     if len(shoves) < len(times):
         notes.append("A shove lies outside the baked frames, and was left out.")
     ground = (yield from scenery.read(rig, shot.ground)) if shot.ground else None
-    request = requests.Bake(keyer.run, course, seconds, shoves, keyer.delivery, ground)
+    request = requests.Bake(keyer.run, course, seconds, shoves, keyer.delivery, ground, acted)
     baked = yield from link.ask(request, "Simulating")
     baked.notes += notes
     if shot.frames:  # at over 50 frames a second, the last step spans several
@@ -133,10 +140,30 @@ def bake(
     return (yield from keyer.key({"learned": baked}, "learned"))["learned"]
 
 
+def _acting(
+    shot: Shot, scene: Handle, keyer: Keyer, seconds: float | None
+) -> Steps[tuple[Acting, list[str]]]:
+    rate, notes = keyer.delivery.frame_rate, []
+    other, share = shot.blend or ("", 0.0)
+    acted = Acting(
+        (Timed(shot.style),) if shot.style else (),
+        (Timed(other),) if shot.blend else (),
+        (share,),
+        tuple(Timed(name, (frame - keyer.first) / rate) for frame, name in shot.moves),
+    )
+    if shot.timeline:
+        repertoire = (yield from repertoires.describe(keyer.run, "Loading the gait")).repertoire
+        acted, notes = yield from acting.read(scene, repertoire, keyer.first, seconds)
+    if shot.tempo:
+        beats, frame = shot.tempo
+        acted = replace(acted, tempo=Tempo(beats, (frame - keyer.first) / rate))
+    return acted, notes
+
+
 def bake_game_set(
     rig: Handle, scene: Handle, *, in_place: bool = False, tolerance: float = 0.0
 ) -> Steps[dict[str, Any]]:
-    """The actions idle, start, walk, turn_left, turn_right, back and stop, by those names."""
+    """The actions idle, start, walk, turn_left, turn_right, back and stop, and any styles and moves."""
     keyer = Keyer(rig, scene, in_place=in_place, tolerance=tolerance)
     bakes = yield from link.ask(requests.BakeGameSet(keyer.run, keyer.delivery), "Simulating")
     return (yield from keyer.key(bakes, "walk"))

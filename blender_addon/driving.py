@@ -17,10 +17,11 @@ from gaitwright.core.client import Client, Job
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.motion import FPS
 from gaitwright.core.played import Played, joined
+from gaitwright.core.repertoire import Repertoire
 from gaitwright.core.requests import directing as requests
 from gaitwright.core.requests.directing import Abilities, Command
 
-from . import link, tasks
+from . import link, repertoires, tasks
 from .character import character_of
 from .directing import Keyer
 from .handles import Handle
@@ -45,6 +46,7 @@ class Drive:
         self.puppet = Puppet(rig, character_of(rig.get()).bones, "Driven")
         self._backend, self._run = backend, rig.get().gaitwright.run
         self._stick, self._hurry = (0.0, 0.0, 0.0), False
+        self.style: str | None = None
         self._hidden: list[Handle] = []
         self._job: Job | None = None
         self._shove = np.zeros(2)  # not yet sent
@@ -56,8 +58,10 @@ class Drive:
         if self.abilities is None:
             return 0.0, 0.0, 0.0
         least, most = self.abilities.command_range.T.copy()
-        if not self._hurry and self.abilities.own_command[0] > 0:
-            most[0] = self.abilities.own_command[0]
+        repertoire = self.abilities.repertoire
+        own = repertoire.gaits[repertoire.style(self.style) if self.style else 0].velocity[0]
+        if not self._hurry and own > 0:
+            most[0] = own
         stick = np.array(self._stick)
         forward, sideways, turn = (stick * np.where(stick < 0, -least, most)).tolist()
         return forward, sideways, turn
@@ -81,6 +85,18 @@ class Drive:
         self._shove, self._changed = self._shove + velocity, True
         self._ask()
 
+    def switch(self, style: str) -> None:
+        self._repertoire().style(style)
+        self.style, self._changed = style, True
+        self._ask()
+
+    def trigger(self, move: str) -> None:
+        repertoire = self._repertoire()
+        if repertoire.feats[repertoire.trigger(move) - 1].rise:
+            raise GaitwrightError(f"{move} needs a step, and a drive has none. Bake it instead.")
+        self._move, self._move_at, self._changed = move, None, True
+        self._ask()
+
     def restart(self) -> None:
         """Forget what was driven, and stand at the rig's place again."""
         self._job = None
@@ -89,6 +105,8 @@ class Drive:
         self._base = self._asked_from = 0  # the first frames of `_recent`, and of the job
         self._cursor, self._reserve, self._shown_at = 0.0, _RESERVE, math.inf
         self._shove, self._changed = np.zeros(2), False
+        self._move: str | None = None
+        self._move_at: int | None = None  # the frame on which it was sent
         self._fell_at: float | None = None
         self.place = np.zeros(3)  # of the root, as it is shown
 
@@ -117,6 +135,11 @@ class Drive:
                 obj.hide_set(False)
         self._hidden.clear()
 
+    def _repertoire(self) -> Repertoire:
+        if self.abilities is None:
+            raise GaitwrightError("The drive is still getting ready. Try again in a moment.")
+        return self.abilities.repertoire
+
     def _ask(self) -> None:
         if self._job or self.abilities is None:
             return
@@ -127,8 +150,13 @@ class Drive:
                 return
             start = math.ceil(self._cursor) if self._changed else last
             moment = self._recent.moments[start - self._base]
+        # A move is sent again if the frame that triggered it is thrown away.
+        move = self._move if self._move_at in (None, start) else None
+        self._move_at = start if move else self._move_at
         x, y = self._shove
-        request = requests.Drive(self._run, moment, self.command, (x, y), 2 * self._reserve)
+        request = requests.Drive(
+            self._run, moment, self.command, (x, y), 2 * self._reserve, self.style, move
+        )
         self._job, self._asked_from = self._backend.submit(request), start
         self._shove, self._changed = np.zeros(2), False
 
@@ -183,7 +211,7 @@ def current() -> Drive | None:
 
 def _drive(session: Drive, keyer: Keyer) -> Steps[Any]:
     try:
-        session.abilities = yield from link.ask(requests.DescribeGait(keyer.run), "Getting ready")
+        session.abilities = yield from repertoires.describe(keyer.run, "Getting ready")
         while not session.ended:
             yield session.tick()
     finally:

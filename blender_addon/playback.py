@@ -17,6 +17,13 @@ def curves_of(action: Any) -> list[Any]:
     return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
 
 
+def actions_for(obj: Any) -> list[Any]:
+    """The user's actions that key any of its bones."""
+    own = tuple(bone_path(bone.name) for bone in obj.pose.bones)
+    shown = (action for action in bpy.data.actions if not action.name.startswith("."))
+    return [each for each in shown if any(c.data_path.startswith(own) for c in curves_of(each))]
+
+
 def bone_path(bone: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
 

@@ -16,7 +16,7 @@ from gaitwright.core.client import Job
 from gaitwright.core.errors import GaitwrightError, RigError, RunError
 from gaitwright.core.motion import Motion
 
-from . import lineup, link, snapshots, takes, tasks
+from . import lineup, link, repertoires, snapshots, takes, tasks
 from .character import character_of, stored_character
 from .handles import Handle
 from .learner import Learner
@@ -89,12 +89,14 @@ def require_idle(rig: Any) -> None:
         raise RunError(f"The training of {rig.name} is still running. Wait for it, or stop it.")
 
 
-def train(rig: Any, request: requests.Train, origin: Origin, clip: Steps[Motion] | None) -> Task:
-    """`request` lacks its rig and motion. With no `clip`, it goes on with that of its start."""
+def train(rig: Any, request: requests.Train, origin: Origin, *clips: Steps[Motion]) -> Task:
+    """`request` lacks its rig and motions. With no `clips`, it goes on with those of its start."""
 
     def steps(session: Session) -> Steps[Trained]:
         try:
-            motions = [(yield from clip)] if clip else []
+            motions = []
+            for clip in clips:
+                motions.append((yield from clip))
             character = character_of(session.rig.get())
             yield Waiting("Getting ready", pause=0.0)  # packing a dense rig needs a tick of its own
             request.rig, request.motions = character.rig.files, motions
@@ -245,6 +247,8 @@ def _conclude(session: Session, job: Job) -> Trained:
             takes.mirror(rig.gaitwright)
     if failure and not isinstance(job.ending, messages.Cancelled):
         raise failure
+    if trained and trained.repertoire:
+        repertoires.remember(job.id, trained.repertoire)
     if trained:
         takes.appraise(job.id)
         lineup.start()

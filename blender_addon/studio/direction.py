@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from gaitwright.core.errors import GaitwrightError
-from gaitwright.core.requests.directing import Command, DescribeGait
+from gaitwright.core.requests.directing import Command
 
-from .. import courses, directing, driving, link, scenery, tasks
+from .. import acting, courses, directing, driving, repertoires, scenery, tasks
 from ..handles import Handle
 from ..tasks import Task
 from .base import require_run, this_scene
 
 __all__ = [
+    "add_move",
     "add_path",
     "add_target",
     "bake",
@@ -19,11 +20,13 @@ __all__ = [
     "describe_gait",
     "drive",
     "end_drive",
+    "play_move",
     "shove",
     "steer",
+    "switch_style",
 ]
 
-LOOP_IS_STEADY = "A loop needs one steady speed, with no keys, curve, target or shove."
+LOOP_IS_STEADY = "A loop needs one steady speed, with no keys, curve, target, shove or tempo."
 
 
 def bake(
@@ -37,6 +40,11 @@ def bake(
     loop: bool = False,
     shoves: Iterable[tuple[float, tuple[float, float]]] = (),
     ground: Any = None,
+    style: str | None = None,
+    blend: tuple[str, float] | None = None,
+    moves: Iterable[tuple[float, str]] = (),
+    timeline: bool = False,
+    tempo: tuple[float, float] | None = None,
     in_place: bool = False,
     tolerance: float = 0.0,
 ) -> Task:
@@ -47,14 +55,18 @@ def bake(
     How long: `seconds`, or `frames` (first, last), or one `loop`; else until it arrives, or 10 s.
     Each of `shoves` is a frame and m/s along the rig's X and Y. A `tolerance` in radians leaves
     out keys. It walks on the mesh object `ground`, or else on the rig's level floor.
+    Of a repertoire: a `style`, a `blend` (other style, 0..1) and `moves` (frame, name); or those
+    that are keyed and marked on the `timeline`. A `tempo` is beats a minute and a beat's frame.
     """
     require_run(rig)
-    shoves = tuple(shoves)
+    shoves, moves = tuple(shoves), tuple(moves)
+    if timeline and (style or blend or moves):
+        raise GaitwrightError("Give styles and moves, or take them from the timeline, not both.")
     if (command is not None) + keyed + (follow is not None) > 1:
         raise GaitwrightError("Give only one of a command, keyed, and something to follow.")
     if (seconds is not None) + (frames is not None) + loop > 1:
         raise GaitwrightError("Give only one of seconds, frames and loop.")
-    if loop and (keyed or follow is not None or shoves):
+    if loop and (keyed or follow is not None or shoves or moves or tempo):
         raise GaitwrightError(LOOP_IS_STEADY)
     if follow is not None and not courses.is_followable(follow):
         raise GaitwrightError(courses.NOT_FOLLOWABLE)
@@ -65,7 +77,21 @@ def bake(
     if ground is not None and (loop or in_place):
         raise GaitwrightError(scenery.STAYS_LEVEL)
     follow, ground = (each and Handle(each) for each in (follow, ground))
-    shot = directing.Shot(seconds, command, keyed, follow, frames, loop, shoves, ground)
+    shot = directing.Shot(
+        seconds,
+        command,
+        keyed,
+        follow,
+        frames,
+        loop,
+        shoves,
+        ground,
+        style,
+        blend,
+        moves,
+        tempo,
+        timeline,
+    )
     steps = directing.bake(Handle(rig), this_scene(), shot, in_place=in_place, tolerance=tolerance)
     return tasks.start("bake", "Bake", steps)
 
@@ -74,6 +100,7 @@ def bake_game_set(rig: Any, *, in_place: bool = False, tolerance: float = 0.0) -
     """Gives new actions by name: idle, start, walk, turn_left, turn_right, back and stop.
 
     All are loops but start and stop, which lead from the idle's first pose to the walk's and back.
+    A repertoire adds a loop of each other style, and each move from the idle's first pose to it.
     """
     require_run(rig)
     steps = directing.bake_game_set(
@@ -83,10 +110,15 @@ def bake_game_set(rig: Any, *, in_place: bool = False, tolerance: float = 0.0) -
 
 
 def describe_gait(rig: Any) -> Task:
-    """Gives the `command_range` and `own_command` that it has learned. The next bake is quicker."""
+    """Gives the `command_range`, `own_command` and `repertoire`. The next bake is quicker."""
     require_run(rig)
-    steps = link.ask(DescribeGait(rig.gaitwright.run), "Loading the gait")
+    steps = repertoires.describe(rig.gaitwright.run, "Loading the gait")
     return tasks.start("gait", "Loading the gait", steps, undoable=False)
+
+
+def add_move(name: str, frame: int) -> Any:
+    """A new marker on the scene's timeline, at which a bake from the `timeline` begins that move."""
+    return this_scene().get().timeline_markers.new(acting.MOVE_MARKER + name, frame=frame)
 
 
 def add_path(rig: Any) -> Any:
@@ -116,6 +148,16 @@ def steer(
 def shove(x: float, y: float) -> None:
     """Add m/s along the rig's X and Y to the character that is being driven."""
     _driven().shove((x, y))
+
+
+def switch_style(name: str) -> None:
+    """Of the character that is being driven."""
+    _driven().switch(name)
+
+
+def play_move(name: str) -> None:
+    """The character that is being driven stops, plays the move and goes on."""
+    _driven().trigger(name)
 
 
 def end_drive(*, keep: bool = False) -> None:

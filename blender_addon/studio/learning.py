@@ -1,18 +1,23 @@
 """Training, and its takes. A take is named by its run; None is the rig's chosen one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
+
+import bpy
 
 from gaitwright.core import requests
 from gaitwright.core.errors import MotionError, RunError
 from gaitwright.core.ground import ground_kinds
+from gaitwright.core.motion import Motion
+from gaitwright.core.styles import bundled_styles
 
 from .. import lineup, link, snapshots, takes, tasks, training
 from ..character import character_of
 from ..handles import Handle
+from ..references import style_path
 from ..sampling import has_animation, sample_as_seen
-from ..tasks import Task
+from ..tasks import Steps, Task
 from .base import NO_ACTION, STILL_TRAINING, require_run, this_scene
 
 __all__ = [
@@ -39,22 +44,35 @@ def train(
     stylishness: float = 0.0,
     start_from: str | None = None,
     ground: Collection[str] = (),
+    clips: Mapping[str, Any] | None = None,
+    moves: Collection[str] = (),
+    step: float = 0.0,
 ) -> Task:
     """Learns the rig's animation, as it plays, into a new take. Gives a `requests.Trained`.
 
     `stylishness` goes from -1, safer, to 1. It begins with what the take `start_from` has learned.
     Besides a level floor it learns each `ground`: uneven, sloped, soft or slippery.
+    With `clips`, actions or bundled styles by name, it learns those as one repertoire. Those named
+    in `moves` are one-off moves whatever they look like; a jump is also learned onto a `step`.
     """
     request = _request(rig, minutes, seed, purpose, stylishness, start_from, ground)
-    if not has_animation(rig):
+    if not (clips or has_animation(rig)):
         raise MotionError(NO_ACTION)
     follows = _ended(rig, start_from).name if start_from else ""
     choices = purpose, stylishness, follows, request.ground
+    request.names, request.moves, request.step = list(clips or ()), list(moves), step
+    if clips:
+        sources = [_learnable(name, source) for name, source in clips.items()]
+        first = None if isinstance(sources[0], str) else sources[0]
+        layers = snapshots.capture(rig, first) if first else []
+        origin = takes.Origin(first and Handle(first), layers, *choices)
+        return training.train(rig, request, origin, *(_motion(rig, each) for each in sources))
     if take := training.baked_layers(rig):
         origin = takes.Origin(None, takes.origin_of(take).layers, *choices)
         clip = link.ask(requests.FetchClip(take.run), "Fetching the clip")
         return training.train(rig, request, origin, clip)
     reference = training.reference_of(rig)
+    request.names = [reference.name] if reference else []
     layers = snapshots.capture(rig, training.learned_from(rig))
     origin = takes.Origin(reference and Handle(reference), layers, *choices)
     return training.train(rig, request, origin, sample_as_seen(Handle(rig), this_scene()))
@@ -75,7 +93,7 @@ def continue_take(
     request = _request(rig, minutes, seed, purpose, stylishness, take.run, ground)
     choices: dict[str, Any] = {"purpose": purpose, "stylishness": stylishness, "follows": take.name}
     origin = replace(takes.origin_of(take), ground=request.ground, **choices)
-    return training.train(rig, request, origin, None)
+    return training.train(rig, request, origin)
 
 
 def stop_training(rig: Any = None) -> None:
@@ -149,6 +167,27 @@ def _request(
     return requests.Train(
         {}, [], minutes, seed, purpose, stylishness, start_from, ground=ground_kinds(ground)
     )
+
+
+def _learnable(name: str, source: Any) -> Any:
+    """A bake stands for what it was learned from."""
+    if isinstance(source, bpy.types.Action):
+        return source.gaitwright.learned_from or source
+    if source not in bundled_styles():
+        raise MotionError(f"The clip {name} has no action or bundled style. Give it one.")
+    return source
+
+
+def _motion(rig: Any, source: Any) -> Steps[Motion]:
+    if not isinstance(source, str):
+        return sample_as_seen(Handle(rig), this_scene(), Handle(source))
+    return _made(
+        requests.MakeStyle(character_of(rig).rig.files, source, style_path(source).read_bytes())
+    )
+
+
+def _made(request: requests.MakeStyle) -> Steps[Motion]:
+    return (yield from link.ask(request, f"Making {request.name}")).motion
 
 
 def _take(rig: Any, run: str | None) -> Any:

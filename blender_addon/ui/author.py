@@ -23,7 +23,7 @@ from gaitwright.core.styles import bundled_styles
 
 from .. import studio, styling, tasks
 from ..character import active_rig
-from ..playback import bone_path, curves_of, has_animation
+from ..playback import actions_for, has_animation
 from ..studio.base import NO_ACTION
 from . import hand_keys
 from .base import Button, Tab, paragraph, task_state
@@ -177,16 +177,15 @@ class GAITWRIGHT_MT_mix(bpy.types.Menu):
         layout, rig = self.layout, active_rig(context)
         layout.operator_context = "INVOKE_DEFAULT"
         for style in bundled_styles():
-            layout.operator(AddToMix.bl_idname, text=style.title(), icon="PRESET").style = style
+            layout.operator(
+                AddToMix.bl_idname, text=style.replace("_", " ").title(), icon="PRESET"
+            ).style = style
         layout.separator()
         layout.operator(AddToMix.bl_idname, text="File...", icon="FILE_FOLDER")
         layout.separator()
-        own = {bone_path(bone.name) for bone in rig.pose.bones} if rig else set()
-        for action in bpy.data.actions:
-            keyed = {curve.data_path.partition('"].')[0] + '"]' for curve in curves_of(action)}
-            if keyed & own and not action.name.startswith("."):
-                entry = layout.operator(AddToMix.bl_idname, text=action.name, icon="ACTION")
-                entry.action = action.name
+        for action in actions_for(rig) if rig else ():
+            entry = layout.operator(AddToMix.bl_idname, text=action.name, icon="ACTION")
+            entry.action = action.name
 
 
 class GAITWRIGHT_PT_style(Tab):

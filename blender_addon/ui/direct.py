@@ -6,23 +6,23 @@ import math
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
+from bpy.props import IntProperty, StringProperty
 from mathutils import Vector
 
 from gaitwright.core.errors import GaitwrightError
 
-from .. import courses, driving, link, studio, tasks
+from .. import acting, courses, driving, link, repertoires, studio, tasks
 from ..character import active_rig
 from ..directing import FALL_MARKER
 from ..playback import own_action
 from ..scenery import STAYS_LEVEL
 from ..studio.direction import LOOP_IS_STEADY
-from .base import Button, Folded, main_button, paragraph, why_grey
+from .base import Button, Folded, Tab, main_button, paragraph, why_grey
 from .direct_settings import ActionSettings as ActionSettings
 from .direct_settings import GaitwrightShove
 from .direct_settings import ObjectSettings as ObjectSettings
 from .direct_settings import SceneSettings as SceneSettings
-from .drive import LEGEND, Drive, key_tolerance, reveal_rig
+from .drive import LEGEND, Drive, key_tolerance, repertoire_keys, reveal_rig
 
 _loaded_run = ""
 
@@ -60,7 +60,7 @@ class Bake(Button):
         rig, scene = active_rig(context), context.scene
         state = rig.gaitwright
         steady = state.course == "SPEED" and not state.shoves and not _is_keyed(rig, scene)
-        if scene.gaitwright.bake_length == "LOOP" and not steady:
+        if scene.gaitwright.bake_length == "LOOP" and (scene.gaitwright.use_tempo or not steady):
             return LOOP_IS_STEADY
         level = scene.gaitwright.bake_length == "LOOP" or scene.gaitwright.bake_in_place
         if level and _ground(rig):
@@ -90,6 +90,8 @@ class Bake(Button):
             loop=length == "LOOP",
             shoves=shoves,
             ground=_ground(rig),
+            timeline=True,
+            tempo=(settings.beats_per_minute, settings.first_beat) if settings.use_tempo else None,
             in_place=settings.bake_in_place,
             tolerance=key_tolerance(settings),
         )
@@ -100,7 +102,7 @@ def _toward(angle: float) -> Any:
 
 
 class BakeGameSet(Button):
-    """Bake idle, start, walk, both turns, back and stop as actions that join each other"""
+    """Bake idle, start, walk, both turns, back, stop, and any styles and moves, as actions that join"""
 
     bl_idname, bl_label = "gaitwright.bake_game_set", "Bake Game Set"
     section, needs = "bake", ("rig", "run")
@@ -144,6 +146,16 @@ class RemoveShove(Edit):
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
         rig.gaitwright.shoves.remove(self.index)
+
+
+class AddMove(Edit):
+    """Begin this move on the current frame of a bake. Drag or delete its marker in the timeline"""
+
+    bl_idname, bl_label = "gaitwright.add_move", "Add Move"
+    move: StringProperty(options={"HIDDEN"})
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.add_move(self.move, context.scene.frame_current)
 
 
 def _load_gait() -> None:
@@ -218,10 +230,41 @@ class GAITWRIGHT_PT_direct(Folded):
         else:
             paragraph(self.layout.box(), tasks.latest[driving.SECTION].status.text, "REC")
         column = self.layout.column(align=True)
-        for keys, effect in LEGEND:
+        styles, moves = repertoire_keys(session)
+        for keys, effect in (*LEGEND, *styles.items(), *moves.items()):
             row = column.split(factor=0.4)
             row.label(text=keys)
-            row.label(text=effect)
+            row.label(text=effect, icon="CHECKMARK" if effect == session.style else "NONE")
+
+
+class GAITWRIGHT_PT_acting(Tab):
+    bl_label, bl_parent_id = "Styles, Moves and Tempo", "GAITWRIGHT_PT_direct"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return bool((rig := active_rig(context)) and rig.gaitwright.run and not driving.current())
+
+    def draw(self, context: Any) -> None:
+        layout, scene, settings = self.layout, context.scene, context.scene.gaitwright
+        repertoire = repertoires.of(active_rig(context))
+        if repertoire and len(repertoire.styles) > 1:
+            _keyable(layout, settings, "gait")
+            _keyable(layout, settings, "blend")
+            if settings.blend or courses.keys_of(scene, "blend"):
+                _keyable(layout, settings, "other_gait")
+        if repertoire and repertoire.moves:
+            layout.label(text="Add a move on this frame:")
+            buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+            for name in repertoire.moves:
+                buttons.operator(AddMove.bl_idname, text=name, icon="MARKER_HLT").move = name
+            column = layout.column(align=True)
+            for marker in acting.move_markers(scene):
+                column.prop(marker, "frame", text=marker.name.removeprefix(acting.MOVE_MARKER))
+        layout.prop(settings, "use_tempo")
+        if settings.use_tempo:
+            column = layout.column(align=True)
+            column.prop(settings, "beats_per_minute")
+            column.prop(settings, "first_beat")
 
 
 class GAITWRIGHT_PT_bake(Folded):
@@ -258,9 +301,11 @@ CLASSES = (
     Bake,
     BakeGameSet,
     AddGoal,
+    AddMove,
     AddShove,
     RemoveShove,
     GAITWRIGHT_PT_direct,
+    GAITWRIGHT_PT_acting,
     GAITWRIGHT_PT_bake,
 )
 

@@ -1,6 +1,7 @@
 """What the Direct and Bake panels keep in the file."""
 # mypy: disable-error-code="valid-type"
 
+import functools
 import math
 from typing import Any
 
@@ -15,6 +16,11 @@ from bpy.props import (
     StringProperty,
 )
 
+from gaitwright.core.acting import FASTEST_TEMPO, SLOWEST_TEMPO
+
+from .. import repertoires
+from ..acting import style_number
+from ..character import active_rig
 from ..scenery import can_be_ground
 
 
@@ -30,6 +36,18 @@ def _shove_strength() -> Any:
         step=5,
         options=set(),
     )
+
+
+def _styles(_: Any, context: Any) -> list[tuple[str, str, str, int]]:
+    rig = active_rig(context or bpy.context)
+    repertoire = rig and repertoires.of(rig)
+    return _style_items(*(repertoire.styles if repertoire else ()))
+
+
+@functools.cache  # Blender does not keep these texts alive
+def _style_items(*names: str) -> list[tuple[str, str, str, int]]:
+    first = ("FIRST", f"First ({names[0]})" if names else "First", "The take's first style", 0)
+    return [first, *((name, name, "", style_number(name)) for name in names)]
 
 
 class GaitwrightShove(bpy.types.PropertyGroup):
@@ -52,6 +70,31 @@ class SceneSettings:
     forward: FloatProperty(name="Forward", unit="VELOCITY", default=0.5, step=5)
     sideways: FloatProperty(name="Leftward", unit="VELOCITY", step=5)
     turn: FloatProperty(name="Turn Left", description="Each second", unit="ROTATION", step=100)
+    gait: EnumProperty(name="Style", description="Key it to switch on the way", items=_styles)
+    other_gait: EnumProperty(name="Toward", description="The style to blend in", items=_styles)
+    blend: FloatProperty(
+        name="Blend", description="How much of another style", min=0.0, max=1.0, subtype="FACTOR"
+    )
+    use_tempo: BoolProperty(
+        name="Step on the Beat", description="Lock the footfalls to a tempo", options=set()
+    )
+    beats_per_minute: FloatProperty(
+        name="Beats a Minute",
+        default=120.0,
+        min=SLOWEST_TEMPO,
+        max=FASTEST_TEMPO,
+        step=100,
+        precision=1,
+        options=set(),
+    )
+    first_beat: FloatProperty(
+        name="A Beat at Frame",
+        description="Any frame on which a beat falls",
+        default=1.0,
+        step=100,
+        precision=1,
+        options=set(),
+    )
     seconds: FloatProperty(name="Seconds", default=10.0, min=0.1, soft_max=120.0, step=100)
     shove_strength: _shove_strength()
     bake_length: EnumProperty(

@@ -28,11 +28,26 @@ _HURRY = {"LEFT_SHIFT", "RIGHT_SHIFT"}
 _STEERING = _HURRY.union(*(keys for axis in _AXES for keys in axis))
 _ENDINGS = {"RET": True, "NUMPAD_ENTER": True, "ESC": False}  # whether each keeps the drive
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_", "MOUSE", "TIMER")
+_DIGITS = ("ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", "SEVEN", "EIGHT", "NINE")
+_STYLE_KEYS = dict(zip(_DIGITS, "123456789", strict=True))
+_MOVE_KEYS = "ZXCVBNMFGHJKL"
 _FOLLOWING = 0.15  # of the way to the character, by which the view moves each time
 
 
 def key_tolerance(settings: Any) -> float:
     return settings.key_tolerance if settings.reduce_keys else 0.0
+
+
+def repertoire_keys(session: driving.Drive) -> tuple[dict[str, str], dict[str, str]]:
+    """The styles and the moves, by what is written on their keys."""
+    if session.abilities is None:
+        return {}, {}
+    repertoire = session.abilities.repertoire
+    styles = repertoire.styles if len(repertoire.styles) > 1 else []
+    moves = [move.name for move in repertoire.feats if not move.rise]
+    return dict(zip(_STYLE_KEYS.values(), styles, strict=False)), dict(
+        zip(_MOVE_KEYS, moves, strict=False)
+    )
 
 
 class Drive(Button):
@@ -59,6 +74,7 @@ class Drive(Button):
             self.cancel(context)
             return {"CANCELLED"}
         pressed = event.value == "PRESS" and not event.is_repeat
+        styles, moves = repertoire_keys(session)
         view = context.area.spaces.active.region_3d if _in_3d_view(context) else None
         if event.type == "TIMER" and view:
             self._follow(view, rig.matrix_world @ Vector((*session.place[:2], 0.0)))
@@ -70,6 +86,10 @@ class Drive(Button):
             # Away from the viewer, or up the screen in a view from above.
             away = view.view_rotation @ Vector((0, 1, -1)) if view else Vector((0, 1, 0))
             studio.shove(*courses.on_floor(rig, away, context.scene.gaitwright.shove_strength))
+        elif pressed and (style := styles.get(_STYLE_KEYS.get(event.type, ""))):
+            studio.switch_style(style)
+        elif pressed and event.type in moves:
+            studio.play_move(moves[event.type])
         elif pressed and event.type == "BACK_SPACE":
             session.restart()
         elif pressed and event.type in _ENDINGS:

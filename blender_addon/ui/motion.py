@@ -75,7 +75,8 @@ class SceneSettings:
         name="Style",
         # Files store the number, which must not shift when a style is added.
         items=[
-            (name, name.title(), "", int.from_bytes(name.encode()) % 1_000_003) for name in _STYLES
+            (name, name.replace("_", " ").title(), "", int.from_bytes(name.encode()) % 1_000_003)
+            for name in _STYLES
         ],
         default="swagger",
     )

@@ -19,7 +19,8 @@ from gaitwright.core.requests import Change
 
 from .. import lineup, studio, takes, training
 from ..character import active_rig
-from ..studio.base import STILL_TRAINING
+from ..studio.base import NO_ACTION, STILL_TRAINING
+from . import repertoire
 from .base import Button, Folded, Tab, paragraph, task_state
 
 PURPOSES = [
@@ -77,7 +78,12 @@ class Learning(Button):
     @classmethod
     def obstacle(cls, context: Any) -> str:
         rig = active_rig(context)
-        return STILL_TRAINING if rig and training.session_of(rig) else super().obstacle(context)
+        if rig and training.session_of(rig):
+            return STILL_TRAINING
+        reason = super().obstacle(context)
+        if rig and "animation" in cls.needs and rig.gaitwright.use_repertoire:
+            return repertoire.obstacle(rig) or ("" if reason == NO_ACTION else reason)
+        return reason
 
     @staticmethod
     def choices(settings: Any) -> dict[str, Any]:
@@ -106,7 +112,9 @@ After a small edit that is much quicker than Train. The result is a new take"""
     needs = ("rig", "animation", "run")
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        studio.train(rig, start_from=rig.gaitwright.run, **self.choices(settings))
+        studio.train(
+            rig, start_from=rig.gaitwright.run, **self.choices(settings), **repertoire.choices(rig)
+        )
 
 
 class RestoreTake(Button):

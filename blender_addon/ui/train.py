@@ -18,6 +18,7 @@ from gaitwright.core.home import runs_root
 
 from .. import puppets, studio, takes, tasks, training
 from ..character import active_rig
+from . import repertoire
 from . import takes as takes_ui
 from .base import Button, Folded, Stop, Tab, main_button, paragraph, why_grey
 
@@ -25,7 +26,7 @@ LISTED_RUNS = 12
 _names: Any = None  # the draw handler
 
 
-class ObjectSettings:
+class ObjectSettings(repertoire.ObjectSettings):
     takes: CollectionProperty(type=takes_ui.GaitwrightTake)
     take_index: IntProperty(
         name="Take",
@@ -92,7 +93,7 @@ class Train(takes_ui.Learning):
     needs = ("rig", "animation")
 
     def act(self, context: Any, rig: Any, settings: Any) -> None:
-        studio.train(rig, **self.choices(settings))
+        studio.train(rig, **self.choices(settings), **repertoire.choices(rig))
 
 
 class FindRuns(Button):
@@ -147,7 +148,9 @@ def _draw_idle(layout: Any, rig: Any, settings: Any) -> None:
     why_grey(layout, Train)
     if (last := training.latest(rig)) and last.task and last.task.error:
         paragraph(layout.box(), last.task.error, "ERROR")
-    if reference := training.learned_from(rig):
+    if rig.gaitwright.use_repertoire:
+        paragraph(layout, "Learns the repertoire below. Allow 5 minutes for each clip.", "INFO")
+    elif reference := training.learned_from(rig):
         paragraph(layout, f"Learns {reference.name}, not its bake.", "INFO")
     elif take := training.baked_layers(rig):
         paragraph(layout, f"Learns the clip of {take.name}, not its bake.", "INFO")
@@ -219,6 +222,7 @@ CLASSES = (
     FindRuns,
     Attach,
     GAITWRIGHT_PT_train,
+    *repertoire.CLASSES,
     *takes_ui.CLASSES,
     GAITWRIGHT_PT_training_options,
     GAITWRIGHT_PT_runs,

@@ -114,7 +114,7 @@ def game_set(player: Player, delivery: Delivery, tell: Tell) -> dict[str, Baked]
         raise RunError("This gait only stands, and a game set needs a walk. Train a walk first.")
 
     def add(name: str, baked: Baked) -> None:
-        while name in clips:
+        while name.casefold() in map(str.casefold, clips):
             name += "_2"
         clips[name] = baked
 

@@ -41,7 +41,7 @@ class Follower:
     def __init__(
         self, course: Curve | Target, script: Script, player: Player, seconds: float | None
     ) -> None:
-        self._player, self._range = player, player.command_range
+        self._script, self._player, self._range = script, player, player.command_range
         self._scale = np.array([player.figure.scale, player.figure.scale, 1.0])
         fastest, own = self._range[0, 1], script.own_velocities()[:, 0]
         if fastest <= 0 or not self._range[2].all():
@@ -76,7 +76,9 @@ class Follower:
     def commands(self, frame: int, latest: Played | None) -> Array:
         self._earlier.append(vars(self).copy())
         self._frame = min(frame, len(self._speeds) - 1)
-        if latest and self._player.state(latest, "move").any():
+        if latest and (
+            self._script.holds(frame, _BEFORE_MOVE) or self._player.state(latest, "move").any()
+        ):
             self._rejoin(_floor_poses(latest)[-1])
             return np.zeros((TURN_FRAMES, 3))
         if self._joined_at is None and self._route.index(self._length) >= self._lead_in:

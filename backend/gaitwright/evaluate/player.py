@@ -115,6 +115,12 @@ class Player:
             state = controller.act(state.action, cue.sensors, zero, state, cue)[1]
         return frames
 
+    @torch.inference_mode()
+    def step_rate(self, command: ArrayLike, haste: float = 0.0) -> float:
+        """Steps a second under a command, with a haste as in `State`."""
+        state = self.controller.under_way(self._command.new_tensor(np.array([command])))
+        return 2 * float(self.controller.cue(state._replace(haste=state.haste + haste)).frequency)
+
     def _inputs(self) -> tuple[Tensor, ...]:
         return self._sims.qpos, self._sims.qvel, self._command, self._state, self._under
 

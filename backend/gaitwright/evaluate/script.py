@@ -12,6 +12,7 @@ from gaitwright.core.played import Played
 from gaitwright.core.repertoire import BLEND, COMMAND_WIDTH, OTHER_STYLE, STYLE, TRIGGER
 from gaitwright.core.requests.directing import MAX_SECONDS
 from gaitwright.evaluate.player import Player
+from gaitwright.evaluate.tempo import on_the_beat
 
 _LATE = FPS // 10  # frames, from which a late move is worth a word
 _LONGEST_STOP = 4 * FPS
@@ -31,6 +32,7 @@ class Script:
     def __init__(self, acting: Acting, player: Player, seconds: float | None) -> None:
         acting.check()
         self._player, repertoire = player, player.controller.repertoire
+        self._tempo = acting.tempo
         self._end = round((seconds or MAX_SECONDS) * FPS)
         self.moves: list[Turn] = []
         for move in sorted(acting.moves, key=lambda move: move.seconds):
@@ -61,8 +63,16 @@ class Script:
         return self._commands.take(frames, axis=0, mode="clip")
 
     def own_velocities(self) -> Array:
-        """(T, 3) of the clips of its styles. The last one holds."""
-        own = np.array([gait.velocity for gait in self._player.controller.repertoire.gaits])
+        """(T, 3) of the clips of its styles, played at any tempo. The last one holds."""
+        player, repertoire = self._player, self._player.controller.repertoire
+        own = np.array([gait.velocity for gait in repertoire.gaits])
+        for style, gait in enumerate(repertoire.gaits):
+            if self._tempo:
+                rate = player.step_rate(repertoire.own_command(style))
+                own[style] *= on_the_beat(self._tempo, rate)
+            if repertoire.fastest_walk and not gait.runs:
+                own[style, 0] = min(own[style, 0], repertoire.fastest_walk)
+        own = own.clip(*player.command_range.T)
         first, other = own[self._commands[:, [STYLE, OTHER_STYLE]].T.astype(int)]
         return first + self._commands[:, BLEND, None] * (other - first)
 
@@ -77,6 +87,10 @@ class Script:
             stop = early or _SPARE + self._player.frames_to_stand(before.max(axis=0, initial=0))
             speeds[max(turn.first - stop, 0) : turn.last] = 0
         return speeds
+
+    def holds(self, frame: int, early: int) -> bool:
+        """Whether a move is under way by the plan, or begins within `early` frames."""
+        return any(turn.first - early <= frame < turn.last for turn in self.moves)
 
     def notes(self, played: Played) -> list[str]:
         played, notes = played[: played.fall], []

@@ -10,11 +10,12 @@ from gaitwright.core.played import Played, joined, landings
 from gaitwright.evaluate.player import Player
 
 _STEPS_A_BEAT = np.array([0.25, 0.5, 1.0, 2.0, 4.0, 8.0])
+_HASTE = 0.4  # either way, that a controller allows
 _LOYALTY = 0.05  # in the logarithm of the rate: by how much another division must suit it better
 _CATCHING_UP = 0.35  # seconds in which it would make up its whole error
 _MOST_CHANGE = 0.25  # of the rate
 _HEARD_TURNS = 25  # the latest, whose footfalls tell where in its clock it lands
-_LOCKING = round(1.5 * FPS)  # frames of stepping, after which it should be on the beat
+_LOCKING = 2 * FPS  # frames of stepping, after which it should be on the beat
 _OFF = 40  # milliseconds, on average
 
 
@@ -31,8 +32,10 @@ class Conductor:
         turn = frame // len(latest) if latest else 0
         if latest:
             self._turns[turn - 1 :] = [latest]
-        rates = _STEPS_A_BEAT * self._tempo.beats_per_minute / 60
-        strain = np.abs(np.log(rates * self._player.controller.cycle_frames(command) / (2 * FPS)))
+        rates = _rates(self._tempo)
+        # At a given speed it can hurry more than it can linger, which lengthens its stride.
+        reach = [self._player.step_rate(command, haste) for haste in (-_HASTE, _HASTE)]
+        strain = np.abs(np.log(rates) - np.log(reach).mean())
         if turn:
             strain -= _LOYALTY * (rates == self._rates[turn - 1])
         rate = float(rates[strain.argmin()])
@@ -71,6 +74,16 @@ class Conductor:
     def _due(self, frame: Array | int, rate: Array | float) -> Array:
         """In steps, which are whole on the beat."""
         return np.asarray((frame / FPS - self._tempo.first_beat) * rate)
+
+
+def on_the_beat(tempo: Tempo, own_rate: float) -> float:
+    """By what to multiply the speed of a gait of so many steps a second, to keep its stride."""
+    ratios = _rates(tempo) / own_rate
+    return float(ratios[np.abs(np.log(ratios)).argmin()])
+
+
+def _rates(tempo: Tempo) -> Array:
+    return _STEPS_A_BEAT * tempo.beats_per_minute / 60
 
 
 def _footfalls(played: Played) -> Array:

@@ -8,6 +8,7 @@ from gaitwright.core.errors import RunError
 from gaitwright.core.ground import Kinds
 from gaitwright.core.messages import JobId
 from gaitwright.core.motion import Motion
+from gaitwright.core.repertoire import Repertoire
 from gaitwright.core.requests.base import Files, Request
 
 __all__ = [
@@ -45,6 +46,7 @@ class Trained(Struct):
     purpose: Purpose = "robot"
     stylishness: float = 0.0
     ground: Kinds = ()
+    repertoire: Repertoire | None = None
 
 
 class Train(Request):
@@ -57,6 +59,9 @@ class Train(Request):
     stylishness: float = 0.0  # from -1, safer, to 1
     start_from: JobId | None = None
     ground: Kinds = ()  # that it learns besides a level floor
+    names: list[str] = []  # of the motions, which become the styles and moves of a repertoire
+    moves: list[str] = []  # those that are one-off moves, whatever they look like
+    step: float = 0.0  # metres, onto which it also learns its first jump
 
 
 class Change(Struct):

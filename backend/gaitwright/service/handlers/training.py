@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gaitwright import api
 from gaitwright.core import messages, requests
+from gaitwright.core.errors import RunError
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
 from gaitwright.service import runs
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from gaitwright.learn.trainer import Progress
 
 _PREVIEW_SECONDS = (1.0, 4.0)  # the least and the most at a time
+_AT_REST, _STILL = 6, 0.005  # frames, and the metres that the hips may move in them
 _STRIDE_FILE = "stride.npz"
 
 
@@ -59,21 +64,29 @@ class _Broadcast:
 def _train(request: requests.Train, work: Work) -> requests.Trained:
     rig, folder = rig_of(request.rig), work.runs / work.job
     earlier = runs.find_run(work.runs, request.start_from) if request.start_from else None
-    motions = [checked(motion, rig) for motion in request.motions]
+    motions = [_opened(checked(motion, rig)) for motion in request.motions]
     work.step("Getting ready", 0.0)
     from gaitwright.learn.intent import intended, on_ground
     from gaitwright.learn.recipe import Recipe
     from gaitwright.task.run import Run
 
+    recipe = on_ground(intended(Recipe(), request.purpose, request.stylishness), request.ground)
+    names, moves, step = request.names, request.moves, request.step
     if earlier and not motions:
-        motions = [checked(motion, rig) for motion in Run.open(earlier).motions]
+        run = Run.open(earlier)
+        motions, names = [checked(motion, rig) for motion in run.motions], run.names
+        feats = run.controller().repertoire.feats
+        moves = [move.name for move in feats if move.name in names]
+        step = next((move.rise for move in feats if move.rise and move.name not in names), 0.0)
+    if names and not len(names) == len(set(names)) == len(motions):
+        raise RunError("Each clip of a repertoire needs a name of its own. Rename one.")
     outcome = api.train(
-        motions,
+        dict(zip(names, motions, strict=True)) if names else motions,
         rig,
         folder,
         minutes=request.minutes,
         seed=request.seed,
-        recipe=on_ground(intended(Recipe(), request.purpose, request.stylishness), request.ground),
+        recipe=replace(recipe, moves=tuple(moves), step=step),
         start_from=earlier,
         started=work.started,
         on_progress=_Broadcast(work, rig, folder),
@@ -89,9 +102,19 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
         request.purpose,
         request.stylishness,
         request.ground,
+        Run.open(folder).controller().repertoire,
     )
     runs.store_outcome(folder, trained)
     return trained
+
+
+def _opened(motion: Motion) -> Motion:
+    """An action that ends as it began is taken for a loop. At rest on both feet, it is none."""
+    ends = motion[:_AT_REST], motion[-_AT_REST:]
+    resting = all(
+        end.contacts.all() and np.ptp(end.root_pos[:, :2], axis=0).max() < _STILL for end in ends
+    )
+    return replace(motion, loop=False) if resting else motion
 
 
 @handle.register
