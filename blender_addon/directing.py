@@ -163,7 +163,7 @@ def _acting(
 def bake_game_set(
     rig: Handle, scene: Handle, *, in_place: bool = False, tolerance: float = 0.0
 ) -> Steps[dict[str, Any]]:
-    """The actions idle, start, walk, turn_left, turn_right, back and stop, and any styles and moves."""
+    """The actions of `studio.bake_game_set`, by name."""
     keyer = Keyer(rig, scene, in_place=in_place, tolerance=tolerance)
     bakes = yield from link.ask(requests.BakeGameSet(keyer.run, keyer.delivery), "Simulating")
     return (yield from keyer.key(bakes, "walk"))

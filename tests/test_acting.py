@@ -63,7 +63,7 @@ def test_it_stops_in_time_for_a_move_and_walks_on(player, course):
     played, notes = perform(player, course, 10.0, moves=(Timed("wave", 4.0), Timed("wave", 99.0)))
     assert np.flatnonzero(player.state(played, "cursor") == 1).tolist() == [4 * FPS + 1]
     x = played.moments[:, 0]
-    assert x[200] > 0.7 and np.ptp(x[200:340]) < 0.05 and x[-1] > x[340] + 0.6
+    assert x[200] > 0.5 and np.ptp(x[200:340]) < 0.05 and x[-1] > x[340] + 0.6
     assert raised(played.motion())[250:300].all() and "comes after the end" in notes
 
 

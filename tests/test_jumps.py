@@ -1,6 +1,7 @@
 """Generated runs, jumps and moves, judged by MuJoCo's own momenta."""
 
 import functools
+from itertools import pairwise
 
 import mujoco
 import numpy as np
@@ -35,7 +36,7 @@ def assert_possible(motion, faults=()):
     assert report.faults() == list(faults) and report.figures["torque_peak"].value < 100
     model, qpos = rig_model(ATHLETE), pose_rows(motion)
     data, momenta, mass = mujoco.MjData(model), [], FIGURE.masses.sum()
-    for before, after in zip(qpos, qpos[1:], strict=False):
+    for before, after in pairwise(qpos):
         mujoco.mj_differentiatePos(model, data.qvel, 1 / FPS, before, after)
         data.qpos = (before + after) / 2
         mujoco.mj_forward(model, data)

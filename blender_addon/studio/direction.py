@@ -117,7 +117,7 @@ def describe_gait(rig: Any) -> Task:
 
 
 def add_move(name: str, frame: int) -> Any:
-    """A new marker on the scene's timeline, at which a bake from the `timeline` begins that move."""
+    """A new marker in the scene, at which a bake from the `timeline` begins that move."""
     return this_scene().get().timeline_markers.new(acting.MOVE_MARKER + name, frame=frame)
 
 

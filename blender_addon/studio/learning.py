@@ -60,7 +60,7 @@ def train(
         raise MotionError(NO_ACTION)
     follows = _ended(rig, start_from).name if start_from else ""
     choices = purpose, stylishness, follows, request.ground
-    request.names, request.moves, request.step = list(clips or ()), list(moves), step
+    request.names, request.moves, request.step = tuple(clips or ()), tuple(moves), step
     if clips:
         sources = [_learnable(name, source) for name, source in clips.items()]
         first = None if isinstance(sources[0], str) else sources[0]
@@ -72,7 +72,7 @@ def train(
         clip = link.ask(requests.FetchClip(take.run), "Fetching the clip")
         return training.train(rig, request, origin, clip)
     reference = training.reference_of(rig)
-    request.names = [reference.name] if reference else []
+    request.names = (reference.name,) if reference else ()
     layers = snapshots.capture(rig, training.learned_from(rig))
     origin = takes.Origin(reference and Handle(reference), layers, *choices)
     return training.train(rig, request, origin, sample_as_seen(Handle(rig), this_scene()))

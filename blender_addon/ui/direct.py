@@ -102,7 +102,7 @@ def _toward(angle: float) -> Any:
 
 
 class BakeGameSet(Button):
-    """Bake idle, start, walk, both turns, back, stop, and any styles and moves, as actions that join"""
+    """Bake idle, start, walk, turns, back, stop and any styles and moves as actions that join"""
 
     bl_idname, bl_label = "gaitwright.bake_game_set", "Bake Game Set"
     section, needs = "bake", ("rig", "run")

@@ -59,8 +59,8 @@ class Train(Request):
     stylishness: float = 0.0  # from -1, safer, to 1
     start_from: JobId | None = None
     ground: Kinds = ()  # that it learns besides a level floor
-    names: list[str] = []  # of the motions, which become the styles and moves of a repertoire
-    moves: list[str] = []  # those that are one-off moves, whatever they look like
+    names: tuple[str, ...] = ()  # of the motions, which become the styles and moves of a repertoire
+    moves: tuple[str, ...] = ()  # those that are one-off moves, whatever they look like
     step: float = 0.0  # metres, onto which it also learns its first jump
 
 

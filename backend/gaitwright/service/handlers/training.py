@@ -71,7 +71,7 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
     from gaitwright.task.run import Run
 
     recipe = on_ground(intended(Recipe(), request.purpose, request.stylishness), request.ground)
-    names, moves, step = request.names, request.moves, request.step
+    names, moves, step = list(request.names), list(request.moves), request.step
     if earlier and not motions:
         run = Run.open(earlier)
         motions, names = [checked(motion, rig) for motion in run.motions], run.names
@@ -90,6 +90,7 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
         start_from=earlier,
         started=work.started,
         on_progress=_Broadcast(work, rig, folder),
+        on_note=lambda note: work.tell(messages.Progress(work.job, note, 0.0)),
         should_stop=work.cancelled.is_set,
     )
     trained = requests.Trained(
