@@ -11,19 +11,27 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from base_run import base_run
 
 from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.export.policy import Onboard, policy_onnx
+from gaitwright.learn.heritage import new_learner
+from gaitwright.learn.recipe import Recipe
+from gaitwright.motion.styles import style_motion
 from gaitwright.task import senses
+from gaitwright.task.material import Material
+from gaitwright.task.run import POLICY, Run
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "walk_onnx.py"
 example = runpy.run_path(str(EXAMPLE))
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    run = base_run(tmp_path_factory.mktemp("onnx") / "run")
+def run(tmp_path_factory, mascot):
+    """The base policy with two styles and a move."""
+    motions = [style_motion(style, mascot) for style in ("walk", "swagger", "wave")]
+    material = Material.of(motions, mascot, ["walk", "proud, slow", "wave"])
+    run = Run.create(tmp_path_factory.mktemp("onnx") / "run", mascot, motions, {})
+    run.write(POLICY, new_learner(material, mascot, Recipe(), 0, None)[0].controller.to_bytes())
     run.write("policy.onnx", policy_onnx(run))
     return run
 
@@ -33,14 +41,21 @@ def files(run):
 
 
 @torch.inference_mode()
-def test_it_matches_torch_through_turns_stops_and_pushes(run):
+def test_it_matches_torch_through_styles_moves_and_pushes(run):
     path, scene = files(run)
     policy, controller = example["Policy"](path), run.controller()
     data = example["standing_robot"](scene, policy)
     state, random = controller.initial_state(1), np.random.default_rng(0)
-    commands = [(0.5, 0, 0.3)] * 3 + [(0, 0, 0), (-0.2, 0.2, -0.2), (5, 0, 0)]
-    worst = alarm = 0.0
-    for command in np.pad(commands, [(0, 0), (0, COMMAND_WIDTH - 3)]).astype(np.float32):
+    commands = [
+        (0.5, 0, 0.3, 0, 0, 0, 0, 0),
+        (0.4, 0, 0, 1, 0, 0, 0, 0.9),
+        (0.3, 0, 0, 1, 0, 0, 0.5, 0),
+        (0, 0, 0, 0, 1, 0, 0, 0),
+        (-0.2, 0.2, -0.2, 0, 0, 0, 0, 0),
+        (5, 0, 0, 9, 0, -1, 0, 0),
+    ]
+    worst = alarm = cursor = 0.0
+    for command in np.array(commands, dtype=np.float32):
         for frame in range(250):
             if frame == 150:
                 data.qvel[:2] += random.choice([-0.25, 0.25], 2)
@@ -48,10 +63,10 @@ def test_it_matches_torch_through_turns_stops_and_pushes(run):
             wanted, state = controller(sensors, torch.tensor(command[None]), state)
             data.ctrl = policy(example["readings"](data), command)
             worst = max(worst, np.abs(data.ctrl - wanted.numpy()).max())
-            alarm = max(alarm, float(state.alarm))
+            alarm, cursor = max(alarm, float(state.alarm)), max(cursor, float(state.cursor))
             mujoco.mj_step(data.model, data, nstep=10)
     assert worst < 1e-4
-    assert alarm > 0.1 and data.qpos[2] > 0.45
+    assert alarm > 0.1 and cursor > 50 and data.qpos[2] > 0.45
 
 
 def test_the_example_walks_without_gaitwright_or_torch(run):
@@ -70,6 +85,9 @@ def test_the_metadata_describes_the_robot(run, figure):
     assert [policy.numbers(f"joint_{key}")[knee] for key in keys] == [120, 4, 33, 16, 0, 2.3]
     assert policy.numbers("default_joint_pos") == pytest.approx(figure.stance, abs=0.02)
     assert policy.period == 0.02
+    assert policy.names("style_names") == ["walk", "proud, slow"]
+    assert policy.names("move_names") == ["wave"]
+    assert len(policy.names("command_names")) == COMMAND_WIDTH
     assert "base_height" not in policy.names("observation_names")
 
 
@@ -83,5 +101,5 @@ def test_the_file_is_plain_onnx_without_this_machine_in_it(run):
 
 
 def test_a_policy_that_reads_the_height_asks_for_it(run, controller_for):
-    controller = controller_for(*run.motions, view="costume", guided=False)
+    controller = controller_for(run.motions[0], view="costume", guided=False)
     assert {"base_lin_vel", "base_height"} <= Onboard(controller).needed_inputs().keys()

@@ -16,6 +16,7 @@ from gaitwright.rigging.model import rig_figure
 from gaitwright.task import senses
 from gaitwright.task.conditions import Conditions
 from gaitwright.task.controller import Controller
+from gaitwright.task.orders import suited
 
 STANDS = 95.0  # per cent of the episodes
 _COMMANDS, _COMMAND_SECONDS = 2, 5
@@ -31,7 +32,7 @@ class _Axis:
 
 
 _AXES = {
-    "friction": _Axis("Friction", (0.05, 0.1, 0.15, 0.2, 0.4, 0.8, 1.1, 1.5)),
+    "friction": _Axis("Friction", (0.05, 0.1, 0.15, 0.2, 0.5, 0.8, 1.1, 1.5)),
     "lag": _Axis("Lag", (0, 10, 20, 30, 40, 60, 80, 100), "ms", 0.001),
     "gain": _Axis("Gains", (30, 45, 60, 75, 100, 113, 150, 200), "%", 0.01),
     "push_speed": _Axis("Pushes", (0, 0.25, 0.5, 0.6, 0.7, 0.8, 1.0, 1.25), "m/s"),
@@ -67,7 +68,8 @@ class Ranges:
 
 
 def validate_ranges(rig: Rig, controller: Controller, episodes: int) -> Ranges:
-    usual, exam, scale = Setup(), Conditions(), rig_figure(rig).scale
+    usual, scale = Setup(), rig_figure(rig).scale
+    exam = suited(Conditions(), controller.repertoire)
     pushes = _AXES["push_speed"]
     scaled = tuple(round(value * scale, 2) for value in pushes.values)
     axes = _AXES | {"push_speed": replace(pushes, values=scaled)}
@@ -120,7 +122,8 @@ def _outcomes(
     """Each setup's survival, and its error in mean speed from two seconds after each command."""
     random, hold = torch.Generator().manual_seed(SEED), _COMMAND_SECONDS * FPS
     commands = Conditions().draw_commands(controller.command_range, _COMMANDS * episodes, random)
-    commands = commands.unflatten(0, (_COMMANDS, episodes))
+    styles = torch.arange(len(commands)) % len(controller.own_velocities)
+    commands = torch.cat([commands, styles[:, None]], dim=1).unflatten(0, (_COMMANDS, episodes))
     means, settled = np.zeros((_COMMANDS, len(setups), episodes, 2)), SETTLING_SECONDS * FPS
     played = play_setups(
         rig, controller, setups, commands.repeat_interleave(hold, 0), _PUSH_SECONDS

@@ -179,9 +179,11 @@ def _finite(value: float) -> float | None:
 def _measure(
     rig: Rig, controller: Controller, setups: Sequence[Setup], episodes: int
 ) -> tuple[_Figures, list[float]]:
-    """At the clip's own speed. Also each setup's survival of the push that follows."""
+    """Each style at its own speed. Also each setup's survival of the push that follows."""
     limits = rig_figure(rig).torque_limits
-    commands = controller.own_velocity.expand(_SECONDS * FPS, episodes, 3)
+    styles = len(controller.own_velocities)
+    own = [controller.repertoire.own_command(episode % styles) for episode in range(episodes)]
+    commands = torch.tensor(own).expand(_SECONDS * FPS, -1, -1)
     measured = range(SETTLING_SECONDS * FPS, _MEASURED_UNTIL * FPS)
     high_pass = signal.butter(4, VIBRATION_HERTZ, "high", fs=1 / VALIDATION_TIMESTEP, output="sos")
     shape = len(setups) * episodes, len(limits)
