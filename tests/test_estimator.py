@@ -7,9 +7,11 @@ import pytest
 import torch
 
 from gaitwright.export.policy import Onboard, policy_onnx
+from gaitwright.learn.estimation import Estimation
 from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.styles import style_motion
+from gaitwright.sim.devices import WARP_CPU, Twins
 from gaitwright.task.controller import Design
 from gaitwright.task.environment import Environment
 from gaitwright.task.estimator import UNMEASURED
@@ -45,13 +47,12 @@ def test_its_estimate_beats_believing_the_guide(run):
         environment.step(controller.actor(controller.normaliser(seen)))
     clues, answers = torch.cat(examples).tensor_split([-len(UNMEASURED)], dim=1)
     told = controller.estimator.network(controller.estimator.normaliser(clues))
-    print((told - answers).abs().mean(), answers.abs().mean())
     assert (told - answers).abs().mean() < 0.9 * answers.abs().mean()
 
 
-@pytest.mark.parametrize("view", ["guided", "costume", "agile"])
-def test_no_view_reads_the_missing_sensors(run, controller_for, view):
-    controller = controller_for(*run.motions, view=view, guided=view == "guided", imu_only=True)
+@pytest.mark.parametrize("view", ["costume", "agile"])
+def test_the_papers_views_do_not_read_the_missing_sensors(run, controller_for, view):
+    controller = controller_for(*run.motions, view=view, guided=False, imu_only=True)
     state = controller.under_way(torch.full((1, 3), 0.2))
     sensors = controller.cue(state).sensors
     sensors[:, UNMEASURED] = torch.nan
@@ -76,3 +77,12 @@ def test_training_on_keeps_the_estimator(run):
     learner, _ = new_learner(Material.of(run.motions, run.rig), run.rig, USUAL, 1, run.folder)
     kept, earlier = learner.controller.estimator, run.controller().estimator
     torch.testing.assert_close(kept.state_dict(), earlier.state_dict())
+
+
+def test_what_it_learns_on_a_gpu_reaches_the_host(run):
+    host = run.controller().estimator
+    twins, random = Twins(host, WARP_CPU), torch.Generator().manual_seed(0)
+    examples = torch.randn(64, len(host.normaliser.mean) + len(UNMEASURED), generator=random)
+    Estimation(twins.there).learn(examples, 1.0, random)
+    twins.agree()
+    torch.testing.assert_close(host.state_dict(), twins.there.state_dict(), rtol=0, atol=0)

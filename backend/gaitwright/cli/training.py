@@ -63,6 +63,11 @@ def add(top: Any) -> None:
         metavar="KINDS",
         help="also learn these, with commas between: uneven, sloped, soft, slippery",
     )
+    train.add_argument(
+        "--imu-only",
+        action="store_true",
+        help="for a robot that cannot measure its base's velocity or height",
+    )
 
     base = command(
         top,

@@ -50,6 +50,8 @@ def train(arguments: Namespace) -> Result:
     recipe = intended(find_recipe(arguments.recipe), arguments.purpose, arguments.stylishness)
     moves = (*recipe.moves, *list(clips)[len(arguments.clips) :])
     recipe = replace(recipe, moves=moves, step=arguments.step or recipe.step)
+    if arguments.imu_only:
+        recipe = replace(recipe, controller=replace(recipe.controller, imu_only=True))
     if arguments.ground is not None:
         recipe = on_ground(recipe, ground_kinds(arguments.ground))
     with watched(arguments) as settings:

@@ -31,3 +31,5 @@ class Estimation:
             self._optimiser.descend(
                 functional.smooth_l1_loss(told.float(), answers[rows], beta=0.5)
             )
+        # Fused Adam does not note its writes, and a GPU's `Twins` copy only what was written.
+        torch.autograd.graph.increment_version(list(estimator.parameters()))

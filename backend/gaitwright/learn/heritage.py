@@ -40,9 +40,10 @@ def new_learner(
             if controller.design.view != recipe.controller.view:
                 raise ValueError("it was trained with another recipe")
             # Its weights mean what they do only in its own networks.
+            imu_only = recipe.controller.imu_only or controller.design.imu_only
             recipe = replace(
                 recipe,
-                controller=controller.design,
+                controller=replace(controller.design, imu_only=imu_only),
                 ppo=replace(recipe.ppo, critic_hidden=_hidden(content, "ppo.critic")),
                 style=replace(recipe.style, hidden=_hidden(content, "discriminator.network")),
             )
@@ -76,5 +77,5 @@ def _bundled_base(rig: Rig, recipe: Recipe) -> Path | None:
 
 
 def _shape(recipe: Recipe) -> tuple[object, ...]:
-    task, ppo = recipe.task, recipe.ppo
-    return recipe.controller, ppo.critic_hidden, recipe.style.hidden, task.look, task.references
+    task, ppo, design = recipe.task, recipe.ppo, replace(recipe.controller, imu_only=False)
+    return design, ppo.critic_hidden, recipe.style.hidden, task.look, task.references

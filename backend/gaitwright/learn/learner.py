@@ -14,6 +14,7 @@ from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
 from gaitwright.learn.autoencoder import reference_codes
 from gaitwright.learn.discriminator import Discriminator
+from gaitwright.learn.estimation import Estimation
 from gaitwright.learn.ppo import Experience, Mirrors, Ppo
 from gaitwright.learn.recipe import Recipe
 from gaitwright.rigging.model import rig_figure
@@ -37,6 +38,7 @@ _ENVIRONMENTS = 2  # so that one's Python runs beside the other's physics
 _LEAST_INHERITED_NOISE = (
     -0.85
 )  # its logarithm: a polished policy explores too little for a new clip
+_ESTIMATOR = "controller.estimator."
 _NORMALISER_STRIDE = 8  # neighbouring steps tell it nothing new
 
 
@@ -59,6 +61,7 @@ class _Practice(NamedTuple):
     seen: Tensor
     secrets: Tensor
     observations: Tensor  # `seen`, normalised
+    examples: Tensor  # for the estimator
     means: Tensor
     actions: Tensor
     rewards: Tensor
@@ -160,6 +163,7 @@ class Learner(nn.Module):
                 self._mirrors,
             )
             self.discriminator = Discriminator(features, recipe.style, design.activation)
+            self._estimation = Estimation(controller.estimator) if controller.estimator else None
 
     def to_bytes(self) -> bytes:
         # Whoever trains on from here starts with the steadier actor.
@@ -175,6 +179,8 @@ class Learner(nn.Module):
         try:
             if "format_version" not in tensors:
                 tensors = upgrade.learner_from_1(tensors)
+            # One that had every sensor has no estimator to hand down.
+            tensors = {k: v for k, v in self._learned().items() if _ESTIMATOR in k} | tensors
             pairs = [(value, tensors[name]) for name, value in self._learned().items()]
         except KeyError as error:
             raise ValueError("its networks have other layers") from error
@@ -204,7 +210,10 @@ class Learner(nn.Module):
         experience = Experience(
             done.observations, critic_observations, done.means, done.actions, rewards, done.fell
         )
-        self.ppo.learn(experience, min(patience, recipe.ppo.patience.at(samples)), self._random)
+        patience = min(patience, recipe.ppo.patience.at(samples))
+        self.ppo.learn(experience, patience, self._random)
+        if self._estimation:
+            self._estimation.learn(_tamed(done.examples.flatten(0, 1)), patience, self._random)
         self._follow_the_actor(recipe.ppo.averaging.at(samples))
         looks, ideal_looks = done.looks.flatten(0, 1), done.ideal_looks.flatten(0, 1)
         updates = recipe.ppo.epochs * recipe.ppo.minibatches
@@ -229,7 +238,7 @@ class Learner(nn.Module):
         views, rows = [], []
         for index in range(self.recipe.ppo.steps + 1):
             seen, secrets = environment.observe()
-            views.append((seen, secrets, normaliser(seen)))
+            views.append((seen, secrets, normaliser(seen), environment.example()))
             if index == self.recipe.ppo.steps:
                 break
             mean, action = self.ppo.explore(views[-1][2], environment.random)
@@ -260,4 +269,8 @@ class Learner(nn.Module):
     def _learned(self) -> dict[str, Tensor]:
         """All networks and normalisers, without the guide, which belongs to the motions."""
         parts = ("ppo.", "discriminator.", "secrets_", "controller.normaliser.", "experience")
-        return {name: value for name, value in self.state_dict().items() if name.startswith(parts)}
+        return {
+            name: value
+            for name, value in self.state_dict().items()
+            if name.startswith((*parts, _ESTIMATOR))
+        }

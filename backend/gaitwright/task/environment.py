@@ -95,6 +95,7 @@ class Environment:
         self._cycles = torch.zeros(count, dtype=torch.long)
         self._cue = controller.cue(self._state)
         self._frame = Frame(self._cue.sensors.clone(), torch.zeros(count, 3 * len(self._ends)))
+        self._believed = self._frame.sensors  # by a controller with an estimator
         self._soles = torch.zeros(3, 4, 2, count)
         self._foot_places = torch.zeros(count, 4)
         self._earlier_action = self._state.action.clone()
@@ -138,12 +139,25 @@ class Environment:
         if self._references:
             secrets += [sensors[:, senses.TWIST], self._references.codes[self._cursor()]]
         readings = self._settings.conditions.blurred(sensors, self.random)
+        if estimator := self._controller.estimator:
+            readings = self._believed = estimator(
+                self._controller.sight(readings, self._state, cue)
+            )
         return self._controller.observe(readings, self._state, cue), torch.cat(secrets, dim=1)
+
+    def example(self) -> Tensor:
+        """For the controller's estimator, of what was last observed. Empty if it has none."""
+        controller, truth = self._controller, self._frame.sensors
+        if not controller.estimator:
+            return truth[:, :0]
+        sight = controller.sight(self._believed, self._state, self._cue)
+        return controller.estimator.example(sight, truth)
 
     def step(self, action: Tensor) -> Step:
         before, state, cue_before, soles_before = self._frame, self._state, self._cue, self._soles
+        sensed = self._believed if self._controller.estimator else before.sensors
         targets, self._state = self._controller.act(
-            action, before.sensors, self._commands, state, cue_before
+            action, sensed, self._commands, state, cue_before
         )
         if self._terrain:
             self._terrain.step(self._sims, targets)
