@@ -2,7 +2,8 @@
 
 import bpy
 import numpy as np
-from authoring import body_error, key_walk, seen
+from authoring import body_error, seen
+from cycle import key_walk
 from session import FOLDER, action, finish, heads, live, ops, part, refused, rig, sampled
 
 
@@ -40,7 +41,7 @@ def feet_stay_put_and_roll_on_the_floor():
 
 
 def a_cycle_of_a_few_keys_is_ready_to_train():
-    key_walk()
+    key_walk(rig())
     keyed, sent = sampled(), seen()
     assert keyed.loop and np.abs(keyed.cycle_travel()[1]).max() < 0.001
     assert sent.loop and len(sent) == 50 and abs(sent.cycle_travel()[1][0] - 0.46) < 0.06

@@ -26,8 +26,10 @@ _FACED = np.radians(10)
 _GAINS = np.array([0.8, 0.9, 0.6])  # velocity for each unit of error; more makes it weave
 _LEARNING, _MOST_BIAS = 0.1, 0.1  # a second, and m/s: how it makes up for a steady error
 _PATIENCE = np.array([0.2, 0.2, 0.3])  # metres and radians of error, from which the lead waits
-_ASTRAY = 0.9 * HELD
-_RETAKE_TURNS, _MOST_RETAKES, _SLOWER = 30, 3, 0.7  # how far back, how often in one place, by what
+_ASTRAY = 0.93 * HELD
+_RETAKE_TURNS, _MOST_RETAKES, _SLOWER = 30, 4, 0.7  # how far back, how often in one place, by what
+_SIDESTEP = 0.025  # metres that each retake adds toward the curve
+_SIDESTEP_SHAPE = ([-1.5, -0.4, 0.4, 3.0], [0, 1, 1, 0])  # seconds from the stray, and its share
 _MARK = np.array([0.025, 0.025, 0.05])  # metres and radians within which it comes to rest
 _PAUSE = 2 * _MARK  # the same, part of the way along
 _SETTLING, _STOPPING, _REST = 3.0, 1.4, 2.0  # seconds
@@ -59,11 +61,12 @@ class Follower:
         self._errors, self._bias = np.zeros((1, 3)), np.zeros(2)
         self._length = self._rate = self._halted = self._stood = self._slowed = self._eased = 0.0
         self._joined_at: int | None = None
-        self._frame = 0
+        self._now = self._frame = 0  # of the take, and among the speeds
         # A retake goes back to earlier values of all but these, which are changed in place.
         self._earlier: deque[dict[str, Any]] = deque(maxlen=_RETAKE_TURNS)
         self._careful = np.full(len(self._route.poses), np.inf)  # the most speed at each pose
         self._retakes = np.zeros(len(self._route.poses), dtype=int)
+        self._sidesteps: deque[tuple[int, Array]] = deque(maxlen=4 * _MOST_RETAKES)
 
     @property
     def done(self) -> bool:
@@ -75,7 +78,7 @@ class Follower:
 
     def commands(self, frame: int, latest: Played | None) -> Array:
         self._earlier.append(vars(self).copy())
-        self._frame = min(frame, len(self._speeds) - 1)
+        self._now, self._frame = frame, min(frame, len(self._speeds) - 1)
         if latest and (
             self._script.holds(frame, _BEFORE_MOVE) or self._player.state(latest, "move").any()
         ):
@@ -90,26 +93,29 @@ class Follower:
         if self._stands(error, moving=bool(command.any())):
             return np.zeros((TURN_FRAMES, 3))
         self._bias = (self._bias + _LEARNING * _TURN * error[:2]).clip(-_MOST_BIAS, _MOST_BIAS)
-        command[:2] = turned(command[:2], -facing) + self._bias
+        aside, next_aside = self._aside(frame), self._aside(frame + TURN_FRAMES)
+        error[:2] += turned(aside, -facing)
+        command[:2] = turned(command[:2] + (next_aside - aside) / _TURN, -facing) + self._bias
         return np.tile(command + _GAINS * error, (TURN_FRAMES, 1))
 
     def retake(self, latest: Played) -> int:
-        """If it has left the curve, it goes back a little and tries that stretch more slowly."""
+        """If it has left the curve, it goes back a little and steps inward, and then also slows."""
         if self._curve is None or self._joined_at is None or not self._earlier:
             return 0
         end = self._route.index(self._length)
         speed = max(each["_rate"] for each in self._earlier)
-        if (
-            self._retakes[end] >= _MOST_RETAKES
-            or speed < self._range[0, 1] / 10
-            or self._curve.query(latest.moments[-1, :2])[0] < _ASTRAY
-        ):
+        strays, nearest = self._curve.query(latest.moments[:, :2])
+        worst = strays.argmax()
+        if self._retakes[end] >= _MOST_RETAKES or strays[worst] < _ASTRAY or not speed:
             return 0
+        inward = (self._curve.data[nearest[worst]] - latest.moments[worst, :2]) / strays[worst]
+        self._sidesteps.append((self._now, _SIDESTEP * inward))
         turns = len(self._earlier)
         vars(self).update(self._earlier[0])
         self._earlier.clear()
         stretch = slice(self._route.index(self._length), end + round(speed / routes.SPACING) + 1)
-        self._careful[stretch] = np.minimum(self._careful[stretch], _SLOWER * speed)
+        if self._retakes[end] and speed > self._range[0, 1] / 10:
+            self._careful[stretch] = np.minimum(self._careful[stretch], _SLOWER * speed)
         self._retakes[stretch] += 1
         return turns
 
@@ -187,6 +193,13 @@ class Follower:
         stride = self._errors[-cycle - 1 :]
         # The mean over a stride is half a stride old; the change over it makes up for that.
         return stride[1:].mean(axis=0) + (stride[-1] - stride[0]) / 2
+
+    def _aside(self, frame: int) -> Array:
+        """(2,) from the lead to where the retakes have taught it to aim."""
+        aside = np.zeros(2)
+        for at, step in self._sidesteps:
+            aside += np.interp((frame - at) / FPS, *_SIDESTEP_SHAPE) * step
+        return aside
 
     def _advance(self, error: Array) -> Array:
         """Move the lead on, and give its (3,) velocity."""
