@@ -33,6 +33,7 @@ def add(top: Any) -> None:
         metavar="SETTING=A,B",
         help="values of a recipe's setting to try, such as style.weight=0.1,0.4; may be repeated",
     )
+    sweep.add_argument("--device", choices=["cpu", "cuda"], help="(default: cpu)")
     sweep.add_argument("--cluster", metavar="HOST:PORT", help="a Ray cluster (default: here)")
     sweep.add_argument(
         "--jobs", type=int, metavar="N", help="trials at once (default: one for every 4 cores)"

@@ -13,7 +13,7 @@ _COLUMNS = ("motion", "task", "safety", "average", "style", "upright")
 
 def sweep(arguments: Namespace) -> Result:
     given = vars(arguments) | {"vary": arguments.vary and dict(arguments.vary)}
-    keys = ("styles", "rig", "seeds", "samples", "recipe", "from", "vary")
+    keys = ("styles", "rig", "seeds", "samples", "recipe", "from", "device", "vary")
     bars: list[tqdm] = []
 
     def show(ended: int, trials: int) -> None:

@@ -60,7 +60,9 @@ class Sweep:
         self._plan, self._rig, self._folder = plan, rig, folder
         start = _start_files(Path(plan.start_from)) if plan.start_from else {}
         clips = {style: motion.to_bytes() for style, motion in motions.items()}
-        order = functools.partial(Order, __version__, rig.files, samples=plan.samples, start=start)
+        order = functools.partial(
+            Order, __version__, rig.files, samples=plan.samples, device=plan.device, start=start
+        )
         # Seed by seed, so that half a sweep already compares all settings.
         self._trials = [
             _Trial(style, setting.name, order(clips[style], setting.recipe, seed))
@@ -75,7 +77,8 @@ class Sweep:
         runs = {trial.run: trial for trial in self._trials}
         if not (waiting := [trial for run, trial in runs.items() if run not in self._results]):
             return self._report()
-        workers = Cluster(cluster) if cluster else Processes()
+        gpu = self._plan.device == "cuda"
+        workers = Cluster(cluster, gpu) if cluster else Processes(gpu)
         with contextlib.ExitStack() as ending:  # in reverse order
             ending.callback(self._report)
             threads = ThreadPoolExecutor(jobs or workers.room)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -34,6 +34,7 @@ class Plan(msgspec.Struct, forbid_unknown_fields=True):
     samples: Annotated[int, Meta(ge=1, le=10**12)] = 2_000_000  # of practice in each trial
     recipe: str = "default"
     start_from: str | None = msgspec.field(default=None, name="from")
+    device: Literal["cpu", "cuda"] = "cpu"  # never by itself: all trials must be trained alike
     common: Table = {}  # changes to the recipe in all trials
     settings: dict[str, Table] = {}  # named changes, each tried by itself
     vary: Table = {}  # lists of values, tried in every combination with each of those

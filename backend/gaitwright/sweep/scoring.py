@@ -17,13 +17,15 @@ from gaitwright.task.environment import Environment
 from gaitwright.task.looks import stride
 from gaitwright.task.material import Material
 from gaitwright.task.references import Mix, References
-from gaitwright.task.rewards import Group
+from gaitwright.task.rewards import task_reward
 from gaitwright.task.schedule import steady
 from gaitwright.task.settings import TaskSettings
 
 EPISODES, SECONDS = 64, 6
 _SEED = 2**31  # beyond those of training
+_GROUPS = {name: group.terms for name, group in COSTUME.task.rewards.items()}
 _EXAM = TaskSettings(
+    rewards=COSTUME.task.rewards,  # so that the loads on the feet are measured
     habit_cost=steady(0.0),
     conditions=Conditions(),
     own_speed_share=0.5,
@@ -39,31 +41,25 @@ class Marks(msgspec.Struct):
     ideal_looks: Array  # every step of the clip's cycle
 
 
-def mark(rig: Rig, controller: Controller, material: Material) -> Marks:
-    """An environment adds its rewards up, so the episodes are played once for each group."""
-    scores = {}
-    for name, group in COSTUME.task.rewards.items():
-        whole = Group(steady(1 / sum(group.terms.values())), group.terms)
-        rewards, upright, looks = _play(rig, controller, replace(_EXAM, rewards={name: whole}))
-        scores[name] = float((rewards * upright).mean())
-    scores["upright"] = float(upright[-1].float().mean())
-    return Marks(scores, looks.numpy(), _ideal_looks(material, rig).numpy())
-
-
 @torch.no_grad()
-def _play(rig: Rig, controller: Controller, exam: TaskSettings) -> tuple[Tensor, Tensor, Tensor]:
-    """(T, N) rewards, (T, N) who has not fallen yet, and their looks at the clip's speed."""
-    environment = Environment(rig, controller, exam, None, EPISODES, _SEED, cores())
-    rows = []
+def mark(rig: Rig, controller: Controller, material: Material) -> Marks:
+    environment, rows = Environment(rig, controller, _EXAM, None, EPISODES, _SEED, cores()), []
     for _ in range(SECONDS * FPS):
         seen, _ = environment.observe()
         step = environment.step(controller.actor(controller.normaliser(seen)))
+        rewards = torch.stack([task_reward(step.moment, terms) for terms in _GROUPS.values()])
         at_own_speed = (step.velocity - controller.own_velocity).abs().sum(dim=1) < 1e-3
-        rows.append((step.reward, step.fell, at_own_speed, stride(*step.frames)))
-    rewards, fell, at_own_speed, looks = map(torch.stack, zip(*rows, strict=True))
-    upright = fell.cumsum(dim=0) == 0
-    shown = (upright & at_own_speed)[::_LOOK_EVERY]
-    return rewards, upright, looks[::_LOOK_EVERY].transpose(0, 1)[shown.T]
+        rows.append((rewards.T, step.fell, at_own_speed, stride(*step.frames)))
+    rewards, fell, at_own_speed, looks = (torch.stack(each, 1) for each in zip(*rows, strict=True))
+    upright = fell.cumsum(dim=1) == 0  # (episodes, frames)
+    means = torch.where(upright[..., None], rewards, 0).mean(dim=(0, 1)).tolist()
+    scores = {
+        name: mean / sum(terms.values())
+        for (name, terms), mean in zip(_GROUPS.items(), means, strict=True)
+    }
+    scores["upright"] = float(upright[:, -1].float().mean())
+    shown = looks[upright & at_own_speed][::_LOOK_EVERY]
+    return Marks(scores, shown.numpy(), _ideal_looks(material, rig).numpy())
 
 
 def _ideal_looks(material: Material, rig: Rig) -> Tensor:

@@ -31,6 +31,7 @@ class Order(msgspec.Struct):
     recipe: Recipe
     seed: int
     samples: int
+    device: str
     start: dict[str, bytes]  # the files of a run to begin from, or `BASE_FILE`, or none
 
 
@@ -70,6 +71,7 @@ def _run(order: Order, scratch: Path) -> Result:
         seed=order.seed,
         start_from=start if order.start else None,
         started=time.monotonic(),
+        device=order.device,
     ).run()
     marks = mark(rig, Run.open(folder).controller(), material)
     return Result(marks, outcome.samples, outcome.notes, files=read_folder(folder))

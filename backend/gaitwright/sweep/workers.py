@@ -27,8 +27,8 @@ class WorkerLost(Exception):
 class Processes:
     """`run` blocks, and may be called by several threads. `close` ends those calls."""
 
-    def __init__(self) -> None:
-        self.room = max(cores() // _CORES_A_TRIAL, 1)  # for so many trials at once
+    def __init__(self, gpu: bool) -> None:
+        self.room = 1 if gpu else max(cores() // _CORES_A_TRIAL, 1)  # for trials at once
         self._started: list[Any] = []
         self._idle: list[Any] = []
         self._lock, self._closed = threading.Lock(), False
@@ -82,7 +82,7 @@ def _work(pipe: Connection, scratch: str) -> None:
 class Cluster:
     """As `Processes`, on a Ray cluster whose machines have Gaitwright installed."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, gpu: bool) -> None:
         try:
             import ray
         except ImportError as error:
@@ -104,7 +104,14 @@ class Cluster:
         machines = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
         each = min(max(machines) or _CORES_A_TRIAL, _CORES_A_TRIAL)
         self.room = max(sum(machine // each for machine in machines), 1)
-        self._task = ray.remote(num_cpus=each, max_retries=0)(run_trial)
+        if gpu:
+            self.room = int(ray.cluster_resources().get("GPU", 0))
+        if not self.room:
+            ray.shutdown()
+            raise BackendError(f"The cluster at {address} has no GPU. Leave out --device.")
+        self._task = ray.remote(num_cpus=1 if gpu else each, num_gpus=int(gpu), max_retries=0)(
+            run_trial
+        )
         self._ray, self._running = ray, set[Any]()
         self._changed, self._closed = threading.Condition(), False
 
