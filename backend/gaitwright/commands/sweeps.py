@@ -1,5 +1,7 @@
 """The sub-command that sweeps."""
 
+import contextlib
+import sys
 from argparse import Namespace
 
 from tqdm import tqdm
@@ -22,14 +24,15 @@ def sweep(arguments: Namespace) -> Result:
         bars[0].update(ended - bars[0].n)
 
     try:
-        summary = api.sweep(
-            arguments.plan,
-            arguments.output,
-            overrides={key: given[key] for key in keys if given[key] is not None},
-            cluster=arguments.cluster,
-            jobs=arguments.jobs,
-            on_progress=show,
-        )
+        with contextlib.redirect_stdout(sys.stderr):  # where Ray tells of a dead worker
+            summary = api.sweep(
+                arguments.plan,
+                arguments.output,
+                overrides={key: given[key] for key in keys if given[key] is not None},
+                cluster=arguments.cluster,
+                jobs=arguments.jobs,
+                on_progress=show,
+            )
     finally:
         for bar in bars:
             bar.close()

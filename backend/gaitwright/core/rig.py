@@ -72,7 +72,9 @@ def _parse(files: dict[str, bytes]) -> Rig:
     if "model.xml" not in files:
         raise KeyError("model.xml")
     table = parse_toml(files["rig.toml"])
-    if (version := table["format_version"]) > FORMAT_VERSION:
+    if not isinstance(version := table["format_version"], int):
+        raise ValueError("its format_version is not a whole number")
+    if version > FORMAT_VERSION:
         raise RigError(
             f"This rig has format {version}, from a newer Gaitwright. Update Gaitwright."
         )
