@@ -152,7 +152,8 @@ def test_the_planted_feet_give_the_root(sensors):
     rig = Rig.load("athlete")
     figure, straight = rig_figure(rig), api.reference("swagger", rig).lasting(4)
     log = Log(straight)
-    angles = dict(zip(("roll", "pitch", "yaw"), quaternions.to_euler(log.quat).T, strict=True))
+    turns = quaternions.to_euler(log.quat).T * (1 if "stuck" in sensors else DEGREES)
+    angles = dict(zip(("roll", "pitch", "yaw"), turns, strict=True))
     columns = log.named() | (angles if "imu" in sensors else {})
     columns |= {axis: np.ones(len(straight)) for axis in "xyz" if "stuck" in sensors}
     motion, notes = log_motion("log.csv", text(columns).encode(), rig)
@@ -208,7 +209,7 @@ BROKEN = {
     "follows for 2.02 s": lambda log: text({"t": log.time + 2 * (log.time > 1)} | log.named()),
     "to an hour": lambda log: text({"t [s]": log.time * 1e6} | log.named()),
     "not upright": lambda log: text(
-        {"roll": log.time + 2, "pitch": 0 * log.time, "yaw": log.time} | log.named()
+        dict.fromkeys(("roll [rad]", "pitch [rad]", "yaw [rad]"), log.time / 9 + 1.2) | log.named()
     ),
 }
 

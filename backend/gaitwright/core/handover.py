@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Literal
 
 from gaitwright.core.errors import ClipError, OutputError
-from gaitwright.core.files import refuse_existing, write_file
+from gaitwright.core.files import leaves_folder, read_file, refuse_existing, write_file
 from gaitwright.core.motion import FPS
 
 LOG_SUFFIXES = (".csv", ".tsv")
@@ -49,9 +49,7 @@ def writing(
 ) -> Iterator[Path]:
     """Writes `path`, and the other `files` beside it, one a step. If one is in the way, none."""
     for name in files:
-        # Of the two systems' paths, Windows' have more ways to leave a folder.
-        place = PureWindowsPath(name)
-        if name != path.name and (place.anchor or ".." in place.parts):
+        if name != path.name and leaves_folder(name):
             raise OutputError(f"The exported file {name!r} lies outside its folder. Export again.")
         if not (overwrite if name == path.name else overwrite_others):
             refuse_existing(path.parent / name)
@@ -63,7 +61,7 @@ def writing(
 def read_log(path: Path) -> bytes:
     try:
         check_log_size(path.name, path.stat().st_size)
-        return path.read_bytes()
+        return read_file(path, MAX_LOG_BYTES)
     except OSError as error:
         raise ClipError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 

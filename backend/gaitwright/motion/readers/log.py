@@ -21,6 +21,7 @@ RATES = (5.0, 100_000.0)  # rows a second
 LONGEST_GAP = 0.5  # seconds
 _LATE = 0.1  # seconds by which a row may be out of its turn
 _PAST_RANGE = 0.5  # radians that no play in a joint explains
+_MOST_TILT = 0.8  # radians, of a robot on its feet
 _FINEST = 8  # samples to a frame
 _RATE = re.compile(
     r"(\d+(?:\.\d+)?) ?(?:fps|hz)(?![a-z])|(?:fps|rate|hz)[^\w]{1,3}(\d+(?:\.\d+)?)", re.IGNORECASE
@@ -60,8 +61,7 @@ def parse_log(name: str, content: bytes, figure: Figure, rate: float | None = No
         times = np.arange(len(lines)) / _rate(table, rate, notes)
     timeline = _Timeline(table, lines, times)
 
-    reach = np.quantile(np.abs(np.nan_to_num(angles)).max(axis=1), 0.9)
-    usual = np.pi / 180 if reach > 2 * np.pi else 1.0
+    usual = np.pi / 180 if _reach(angles) > 2 * np.pi else 1.0
     angles = angles * [_unit(table, each, _ANGLE_UNITS, usual) for each in groups[1]]
     joints = list(found.joints)
     _check_range(table, lines, angles, figure, joints)
@@ -75,7 +75,10 @@ def parse_log(name: str, content: bytes, figure: Figure, rate: float | None = No
     root_pos = root_quat = None
     if np.nan_to_num(turn).any():  # a logger with no estimate writes zeros
         if len(found.turn) == 3:
-            turn = quaternions.from_euler(turn * _unit(table, found.turn[0], _ANGLE_UNITS, usual))
+            # An IMU's unit need not be the joints'.
+            tilt, yaw = _reach(turn[:, :2]), _reach(turn[:, 2:])
+            likely = np.pi / 180 if tilt > _MOST_TILT else usual if yaw > 2 * np.pi else 1.0
+            turn = quaternions.from_euler(turn * _unit(table, found.turn[0], _ANGLE_UNITS, likely))
         turn = _rotations(table, lines, turn, ordered=len(found.turn) == 3 or bool(found.order))
         root_quat = quaternions.normalise(timeline.frames(turn, "orientation"))
         if np.nan_to_num(place).any():
@@ -151,6 +154,12 @@ def _seconds(table: Table, column: int, lines: Array, clock: Array, notes: list[
         remedy = "Keep the part before or after that."
         raise table.error("the time jumps back", remedy, lines[late.argmax()])
     return times
+
+
+def _reach(angles: Array) -> float:
+    """How large they get, but for glitches and blanks."""
+    largest = np.abs(np.nan_to_num(angles)).max(axis=1)
+    return float(np.quantile(largest[largest > 0], 0.9)) if largest.any() else 0.0
 
 
 def _unit(table: Table, column: int, units: dict[str, float], otherwise: float) -> float:

@@ -14,7 +14,7 @@ def _set(text: str) -> frozenset[str]:
 
 _NO_ANGLES = _set(
     "vel velocity velocities speed rate dq qd qvel ddq acc accel acceleration qacc tau torque "
-    "torques effort force current temp temperature kp kd gain err error contact action actions "
+    "torques effort force temp temperature kp kd gain err error contact action actions "
     "s sec nm rpm"
 )
 _WANTED = _set("cmd command commanded des desired target targets ref reference setpoint goal ctrl")
@@ -116,7 +116,8 @@ def _named_joints(table: Table, labels: list[list[str]], names: Sequence[str]) -
         if fits:
             exact, _, _, joint = max(fits)
             more = set() if exact else set(label) - set(keys[joint])
-            if not more & _NO_ANGLES:
+            amperes = "current" in more and not more & {"pos", "position", "angle"}
+            if not (more & _NO_ANGLES or amperes):
                 offers[joint].append(((bool(more & _WANTED), len(more - _ANGLES)), column))
     for joint, (best, *others) in ((joint, sorted(each)) for joint, each in offers.items()):
         if others and others[0][0] == best[0]:
