@@ -43,7 +43,7 @@ _MOST_HASTE, _HASTE_PACE = 0.45, 0.15  # see `State`; the share of the way to a 
 _WAKE_SECONDS = 0.3  # from standing to stepping and back
 DRIFT_SECONDS = 0.6  # over which the velocity error is averaged; within a move it adds up
 _STEADY_SPEED = 0.15  # m/s of velocity error, over which a reflex comes wholly into play
-STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
+_STUMBLE_SPEED = 0.22  # m/s: shoved harder than this, a standing character starts to step
 _RECOVERY_SECONDS = 0.5
 _ALARMING_SPEED = 0.28  # m/s of velocity error, from which it braces
 _TRIM_SECONDS, _MOST_TRIM = 1.2, 0.3  # in which it steers by its whole error, and rad/s at most
@@ -177,7 +177,7 @@ class Controller(nn.Module):
             wanted = wanted * (move == 0)
             upset = upset * (1 - self.moves.committed[self.moves.rows(state)])
         change = (wanted - state.velocity).clamp(-most, most)
-        stumbling = upset > STUMBLE_SPEED
+        stumbling = upset > _STUMBLE_SPEED
         going = (wanted.abs() + state.velocity.abs()).amax(dim=1, keepdim=True) > 1e-3
         urge = torch.where(going | stumbling, _RECOVERY_SECONDS, state.urge - 1 / FPS).clamp(min=0)
         waking = torch.where(urge > 0, 1.0, -1.0) / (_WAKE_SECONDS * FPS)

@@ -21,7 +21,7 @@ from gaitwright.task.habits import Habits
 from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.moment import Moment
-from gaitwright.task.move_rewards import balks, conviction
+from gaitwright.task.move_rewards import SHIRKING_COST, called_off, conviction
 from gaitwright.task.moves import Moves
 from gaitwright.task.orders import draw_orders, retrigger, suited
 from gaitwright.task.references import References
@@ -196,7 +196,9 @@ class Environment:
             ideal = Frame(cue_before.sensors, before.ends), Frame(cue.sensors, before.ends)
         reward = task_reward(moment, self._weights)
         if moves:
-            reward, fell = reward * conviction(moment), fell | balks(moment, moves)
+            shirked = called_off(state, self._state, moves)
+            reward = reward * conviction(moment) - SHIRKING_COST * moment.calm * (shirked > 0)
+            retrigger(self._controller, self._commands, shirked, self.random)
         if habit_cost := self._settings.habit_cost.at(self._samples):
             reward -= habit_cost * self._indulged(moment)
         reward = torch.where(fell, 0, reward)
@@ -255,8 +257,6 @@ class Environment:
 
     def _disturb(self) -> None:
         conditions = self._settings.conditions
-        if self._controller.moves:
-            retrigger(self._controller, self._commands, self.random)
         luck = self._luck(2, len(self._commands)) * FPS
         self._redirect(self._device.subset(luck[0] * conditions.command_seconds < 1))
         pushed = self._device.subset(luck[1] * conditions.push_seconds < 1)

@@ -15,6 +15,7 @@ _ATHLETIC_FRICTION = 0.5  # at least
 _ATHLETIC_SLIPPERY = (0.3, 0.45)  # on ground that is meant to be slippery
 _BLEND_SHARE = 0.15
 _MOVE_SHARE = 0.15  # of new commands, that come with a move
+_INSISTENCE = 0.85
 _IDLE_SECONDS = 2.0  # on average, before one that stands is given a move
 
 
@@ -43,8 +44,12 @@ def draw_orders(
     return torch.cat([velocity, style, trigger, other, blend, 0 * blend], dim=1)
 
 
-def retrigger(controller: Controller, commands: Tensor, random: Generator) -> None:
-    """A trigger lasts one step. Those that stand idle get new ones now and then."""
+def retrigger(controller: Controller, commands: Tensor, shirked: Tensor, random: Generator) -> None:
+    """A trigger lasts one step. Those that stand idle get new ones now and then.
+
+    Most of the (N,) `shirked` moves are asked for again, or stumbling would be a way out.
+    """
     luck, pick = torch.rand(2, len(commands), generator=random, device=commands.device)
     idle = (commands[:, :3] == 0).all(dim=1) & (luck * _IDLE_SECONDS * FPS < 1)
-    commands[:, TRIGGER] = (pick * len(controller.repertoire.feats)).ceil() * idle
+    fresh = (pick * len(controller.repertoire.feats)).ceil() * idle
+    commands[:, TRIGGER] = torch.where((shirked > 0) & (luck < _INSISTENCE), shirked, fresh)

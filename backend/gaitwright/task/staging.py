@@ -86,8 +86,8 @@ def _joined(motion: Motion, figure: Figure) -> Motion:
         feet = pos[:, figure.feet], quat[:, figure.feet]
         return take.root_pos, take.root_quat, take.joint_pos, *feet
 
-    aired = np.cumsum(~held.contacts, axis=0)
-    moved_on = aired / aired[-1].clip(1)
+    aired = np.cumsum(~held.contacts + 1e-4, axis=0)
+    moved_on = aired / aired[-1]
     # Along the floor, a foot can only make up a difference while it is in the air.
     by_steps = np.stack([1 - moved_on, moved_on], axis=-1)[:, :, None]
     by_time = nearness[:, None, None]
