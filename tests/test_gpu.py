@@ -9,7 +9,7 @@ from pretend_gpu import PretendGpu
 
 from gaitwright import api
 from gaitwright.core.errors import RunError
-from gaitwright.learn import device_choice
+from gaitwright.learn import device_choice, trainer
 from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.intent import on_ground
 from gaitwright.learn.learner import Learner
@@ -123,7 +123,8 @@ def test_a_masked_subset_does_what_a_listed_one_does():
 
 
 def test_it_learns_and_the_hosts_controller_keeps_up(mascot, material):
-    recipe = changed(Recipe(), {"ppo": {"simulations": 32, "gpu_simulations": 64}})
+    sizes = {"simulations": 32, "gpu_simulations": 64}
+    recipe = changed(Recipe(), {"ppo": sizes, "controller": {"imu_only": True}})
     learner = Learner(material, mascot, recipe, 0, device=WARP_CPU)
     host, there = learner.controller, learner._twins.there
     untrained = host.to_bytes()
@@ -144,6 +145,7 @@ def test_nothing_in_the_loop_is_on_the_host_or_waits_for_it(mascot, material, wa
         clips = {"walk": walk, **{name: style_motion(name, mascot) for name in ("march", "jump")}}
         material = Material.of([*clips.values()], mascot, [*clips], (), 0.0)
         recipe = on_ground(TINY, ("uneven", "soft", "slippery"))
+        recipe = changed(recipe, {"controller": {"imu_only": True}})
     else:
         recipe = changed(find_recipe(kind), FEW | {"task": {"references": {"model_based": 0}}})
         recipe = changed(recipe, {"autoencoder": {"updates": 1}}) if recipe.autoencoder else recipe
@@ -152,13 +154,15 @@ def test_nothing_in_the_loop_is_on_the_host_or_waits_for_it(mascot, material, wa
     learner.iterate()
     gpu.waits.clear()
     learner.iterate()
-    print(gpu.waits)
     # All that crosses is the policy, the learning rate and the figures, once an iteration.
     del gpu.waits["host.copy_(there)"]
-    assert set(gpu.waits.values()) == {1}
+    assert set(gpu.waits.values()) == {1}, gpu.waits
 
 
-def test_a_run_moves_from_the_gpu_to_the_processor_and_back(mascot, walk, material, tmp_path, gpu):
+def test_a_run_moves_from_the_gpu_to_the_processor_and_back(
+    mascot, walk, material, tmp_path, gpu, monkeypatch
+):
+    monkeypatch.setattr(trainer, "report_page", lambda *_: "")  # filming is slow in the stand-in
     run, said = tmp_path / "run", []
     outcome = api.train(
         [walk], mascot, run, recipe=TINY, should_stop=lambda: True, on_note=said.append
