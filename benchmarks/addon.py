@@ -12,7 +12,16 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from in_blender import ADDON, installed, part, prepare, print_heading, run_in_blender, timed
+from in_blender import (
+    ADDON,
+    from_tests,
+    installed,
+    part,
+    prepare,
+    print_heading,
+    run_in_blender,
+    timed,
+)
 
 ITERATIONS = 30  # of a training, that are timed with the stream and without
 DENSE_TRIANGLES = 80_000  # the most that an imported robot keeps
@@ -83,6 +92,10 @@ def inside(folder: Path) -> None:
         dense = timed("Add a dense rig", lambda: studio.add_rig(folder / "dense"), 1)
         studio.retarget(dense, "swagger").wait()
         _stream("the dense rig", dense)
+        timed("Change its costume", lambda: studio.change_bone(dense, "head", mass=3.0), 1)
+        timed("Export it as FBX", lambda: studio.export(dense, folder / "dense.fbx"), 1)
+        doll = from_tests("dolls").doll()
+        timed("Make a character physical", lambda: studio.make_physical(doll), 1)
 
 
 def _stream(title: str, rig: Any) -> None:

@@ -3,23 +3,21 @@
 Run it with the backend's Python. Like `addon.py`, it runs itself again in Blender's.
 """
 
-import importlib
 import sys
 import tempfile
 from pathlib import Path
 
-from in_blender import ROOT, installed, part, prepare, run_in_blender
+from in_blender import from_tests, installed, part, prepare, run_in_blender
 
 
 def inside(folder: Path) -> None:
     import bpy
 
-    sys.path.append(str(ROOT / "tests" / "blender"))
     with installed(folder) as studio:
         bpy.context.scene.render.fps = 24
         rig = studio.add_rig().wait()
         bpy.ops.gaitwright.new_cycle(frames=24)
-        importlib.import_module("cycle").key_walk(rig)
+        from_tests("cycle").key_walk(rig)
         bpy.ops.gaitwright.train()
         trained = part("tasks").latest["train"].wait()
         outcome = "Finished" if trained.ready else "Not finished"

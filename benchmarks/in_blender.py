@@ -62,6 +62,12 @@ def part(name: str) -> Any:
     return importlib.import_module(f"{ADDON}.{name}")
 
 
+def from_tests(name: str) -> Any:
+    """One of the modules with which the tests build things in Blender."""
+    sys.path.append(str(ROOT / "tests" / "blender"))
+    return importlib.import_module(name)
+
+
 def timed(title: str, click: Callable[[], Any], repeats: int = REPEATS) -> Any:
     """Steps the timer as Blender's window would. Prints the median wait, and the worst tick."""
     waits, longest, pump = [], 0.0, part("tasks").pump
