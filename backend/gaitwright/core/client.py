@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import secrets
 import subprocess
@@ -13,30 +12,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-import zmq
-from zmq.utils.monitor import recv_monitor_message
 
 from gaitwright.core import messages, wire
+from gaitwright.core.connection import Connection, Event
 from gaitwright.core.errors import BackendError
 from gaitwright.core.keys import KeyPair, keys_folder, own_keys
 from gaitwright.core.launch import last_words, log_path
 from gaitwright.core.motion import Motion
 from gaitwright.core.requests import Request, Train
 
-START_SECONDS = 60.0
-# How long a link may be down before its jobs count as lost.
-PATIENCE_SECONDS = 2.0
-_HANDSHAKE_FAILED = (
-    zmq.EVENT_HANDSHAKE_FAILED_AUTH
-    | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
-    | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
-)
-_NOTICED = (
-    _HANDSHAKE_FAILED
-    | zmq.EVENT_HANDSHAKE_SUCCEEDED
-    | zmq.EVENT_DISCONNECTED
-    | zmq.EVENT_CONNECT_RETRIED
-)
+SILENCE_SECONDS = 30.0  # after which a link counts as down
+LINK_DOWN = "The link is down; trying again"
+_MOST_AT_ONCE = 200  # messages in one poll, so that those that have piled up halt nobody
 
 
 @dataclass
@@ -47,6 +34,9 @@ class Job:
     frames: deque[Motion] = field(default_factory=lambda: deque(maxlen=8))
     watching: bool = False
     ending: messages.Ending | None = None
+    cancelled: bool = False
+    # The order that starts it, kept to be sent again until the backend is known to have it.
+    order: bytes | None = field(default=None, repr=False)
 
     def result(self) -> Any:
         """What the ended job gave. Raises its error if it gave nothing."""
@@ -57,11 +47,18 @@ class Job:
 
 
 class Client:
-    """Connects on the first job, and again on the next one after a failure.
+    """Connects on the first job, and again whenever the link drops while there are jobs.
 
     `launch` is called to start a backend if nothing listens on the port. `server_key` is the
     public key of a backend that is not this user's own.
     """
+
+    answer_seconds = 60.0  # for a backend to start
+    patience_seconds = 2.0  # for which a link may be down before its jobs count as lost
+    retry_seconds = 0.05
+    other_version = (
+        "Update both, close Blender for a few minutes so that the old backend ends, and try again."
+    )
 
     def __init__(
         self,
@@ -77,26 +74,26 @@ class Client:
         self.process: subprocess.Popen[bytes] | None = None
         self._keys, self._server_key, self._launch = keys, server_key, launch
         self._jobs: dict[str, Job] = {}
-        self._socket: Any = None
-        self._monitor: Any = None
+        self._link: Connection | None = None
         self._was_connected = self._launched = False
-        self._deadline = 0.0
+        self._deadline = self._retry_at = 0.0
+        self._drops = 0  # since the last message
 
     def submit(self, request: Request, label: str = "") -> Job:
         """The words of `label` go into the job's id, which names a training's folder."""
         words = "-".join(re.findall("[0-9a-z]+", label.lower()))[:32]
         name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{words or 'job'}_{secrets.token_hex(4)}"
-        content = wire.encode(request)
-        if len(content) > messages.MAX_MESSAGE_BYTES - 1024:
-            raise BackendError(
-                f"This is {len(content) >> 20} MB of data, and the backend takes "
-                f"{messages.MAX_MESSAGE_BYTES >> 20} MB at a time. Use a shorter take."
-            )
-        return self._begin(messages.Submit(name, msgspec.Raw(content)), request.returns)
+        unpacked: Any = request  # packed along with its order, which saves a copy
+        order = wire.encode(messages.Submit(name, unpacked))
+        messages.check_size(order)
+        return self._begin(Job(name, request.returns, order=order))
 
     def attach(self, run: str) -> Job:
         """A training that this key started earlier, running or ended."""
-        return self._jobs.get(run) or self._begin(messages.Follow(run), Train.returns)
+        if not messages.is_job_id(run):
+            reason = f"{run!r} is not the name of a run. Choose one of your earlier runs."
+            return Job(run, Train.returns, ending=messages.Failed(run, reason))
+        return self._jobs.get(run) or self._begin(Job(run, Train.returns))
 
     def watch(self, job: Job) -> None:
         """Ask for one more piece of `job.frames`, unless one is on its way."""
@@ -106,18 +103,18 @@ class Client:
 
     def cancel(self, job: Job) -> None:
         if not job.ending:
+            job.cancelled = True
             self._send(messages.Cancel(job.id))
 
     def poll(self) -> None:
         """Bring the jobs up to date. A lost backend ends each of them with `Failed`."""
-        if self._socket is None:
-            return
         try:
-            while self._socket.poll(0):
-                self._receive(self._socket.recv_multipart())
-            while self._monitor.poll(0):
-                self._notice(recv_monitor_message(self._monitor)["event"])
-            self._check_link()
+            while self._link and (event := self._link.event()):
+                self._read()
+                self._notice(event)
+            self._read()
+            if self._jobs and not self.connected:
+                self._keep_trying()
         except BackendError as error:
             self.close(str(error))
 
@@ -126,57 +123,63 @@ class Client:
         for job in self._jobs.values():
             job.ending = messages.Failed(job.id, reason)
         self._jobs.clear()
-        if self._socket is not None:
-            self._socket.disable_monitor()
-            self._monitor.close(linger=0)
-            self._socket.close(linger=200 if self.connected else 0)
-        self._socket = self._monitor = None
-        self.connected = False
+        self._hang_up()
 
-    def _begin(self, order: messages.Order, returns: Any) -> Job:
+    def _begin(self, job: Job) -> Job:
         self.poll()
         if not self.connected and not self._jobs:
-            self.close()
-            self._connect()
-        self._jobs[order.job] = Job(order.job, returns)
-        self._send(order)
-        return self._jobs[order.job]
+            self._start_afresh()
+            self._dial()
+        self._jobs[job.id] = job
+        self._announce(job)
+        return job
 
-    def _connect(self) -> None:
+    def _start_afresh(self) -> None:
+        self._was_connected = self._launched = False
+        self._deadline = time.monotonic() + self.answer_seconds
+
+    def _dial(self) -> None:
+        self._hang_up()
         keys = self._keys or own_keys("client")
         server_key = self._server_key or own_keys("server").public
-        self._socket = zmq.Context.instance().socket(zmq.DEALER)
-        socket = self._socket
-        socket.curve_publickey, socket.curve_secretkey = keys.public, keys.secret
-        socket.curve_serverkey = server_key
-        socket.sndhwm = socket.rcvhwm = socket.linger = 0
-        socket.handshake_ivl = 5000
-        # ZeroMQ beats by itself, so a Blender that is busy rendering keeps its link.
-        socket.heartbeat_ivl, socket.heartbeat_timeout = 2000, 30_000
-        socket.reconnect_ivl, socket.reconnect_ivl_max = 50, 200
-        address = f"inproc://{secrets.token_hex(8)}"
-        socket.monitor(address, _NOTICED)
-        self._monitor = socket.context.socket(zmq.PAIR)
-        self._monitor.rcvhwm = 0  # nobody polls between jobs, and a full monitor halts ZeroMQ
-        self._monitor.connect(address)
-        socket.connect(f"tcp://{self.host}:{self.port}")
-        self._was_connected = self._launched = False
-        self._deadline = time.monotonic() + START_SECONDS
+        # Only a whole message counts as a sign of life, and a large one may need longer.
+        silence = SILENCE_SECONDS * 2 ** min(self._drops, 5)
+        self._link = Connection(self.host, self.port, keys, server_key, silence)
 
-    def _send(self, order: messages.Order) -> None:
-        # It cannot go if the peer has refused us, and then `poll` says so.
-        with contextlib.suppress(zmq.Again):
-            self._socket.send_multipart([messages.PROTOCOL, wire.encode(order)], zmq.NOBLOCK)
+    def _hang_up(self) -> None:
+        if self._link:
+            self._link.close(flush=self.connected)
+        self._link, self.connected = None, False
+        self._retry_at = time.monotonic() + self.retry_seconds
 
-    def _receive(self, frames: list[bytes]) -> None:
-        if frames[0] != messages.PROTOCOL:
-            raise BackendError(
-                "The backend and the add-on are of different versions. Update both, close "
-                "Blender for a few minutes so that the old backend ends, and try again."
-            )
-        event = wire.decode(frames[1], messages.Event)
+    def _send(self, order: messages.Order | bytes) -> None:
+        if self._link and self.connected:
+            self._link.send(order if isinstance(order, bytes) else wire.encode(order))
+
+    def _announce(self, job: Job) -> None:
+        job.watching = False
+        self._send(job.order or messages.Follow(job.id))
+        if job.cancelled:
+            self._send(messages.Cancel(job.id))
+
+    def _read(self) -> None:
+        for _ in range(_MOST_AT_ONCE):
+            if not (frames := self._link and self._link.receive()):
+                return
+            try:
+                if len(frames) != 2 or frames[0] != messages.PROTOCOL:
+                    raise msgspec.DecodeError
+                self._receive(wire.decode(frames[1], messages.Event))
+            except msgspec.DecodeError as error:
+                raise BackendError(
+                    f"The backend and the add-on are of different versions. {self.other_version}"
+                ) from error
+
+    def _receive(self, event: messages.Event) -> None:
+        self._drops = 0
         if (job := self._jobs.get(event.job)) is None:
             return
+        job.order = None
         if isinstance(event, messages.Progress):
             job.progress = event
         elif isinstance(event, messages.Frames):
@@ -187,53 +190,82 @@ class Client:
             del self._jobs[job.id]
             self._send(messages.Release(job.id))
 
-    def _notice(self, event: int) -> None:
-        if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-            if self._was_connected:
-                for job in self._jobs.values():
-                    job.watching = False
-                    self._send(messages.Follow(job.id))
+    def _notice(self, event: Event) -> None:
+        if event is Event.UP:
             self.connected = self._was_connected = True
-        elif self._was_connected:
-            if event == zmq.EVENT_DISCONNECTED and self.connected:
-                self.connected = False
-                self._deadline = time.monotonic() + PATIENCE_SECONDS
-        elif event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
-            raise BackendError(
+            for job in self._jobs.values():
+                if job.progress and job.progress.status == LINK_DOWN:
+                    job.progress = None
+                self._announce(job)
+            return
+        dropped, self.connected = self.connected, False
+        self._hang_up()
+        if dropped:
+            self._drops += 1
+            self._deadline = time.monotonic() + self.patience_seconds
+            for job in self._jobs.values():
+                if last := job.progress:
+                    job.progress = messages.Progress(
+                        job.id, LINK_DOWN, last.fraction, place=last.place
+                    )
+        elif event is Event.REFUSED:
+            raise BackendError(self._explain(event))
+        elif self._was_connected or self._launched:
+            return
+        elif event is Event.ABSENT and self._launch:
+            self._launched, self.process = True, self._launch()
+        else:
+            self._give_up(self._explain(event))
+
+    def _keep_trying(self) -> None:
+        now = time.monotonic()
+        if self._start_failed():
+            # It may have lost the port to a backend that another Blender started just now.
+            self._deadline = min(self._deadline, now + self.patience_seconds)
+        if now >= self._deadline:
+            self._give_up(self._explain(None))
+        if self._jobs and not self._link and now >= self._retry_at:
+            self._dial()
+
+    def _start_failed(self) -> bool:
+        ended = self.process is not None and self.process.poll() is not None
+        return self._launched and ended and not self._was_connected
+
+    def _give_up(self, reason: str) -> None:
+        for job in [job for job in self._jobs.values() if job.cancelled or not self._awaits(job)]:
+            job.ending = messages.Failed(job.id, reason)
+            del self._jobs[job.id]
+        self._start_afresh()
+        if not self._jobs:
+            self._hang_up()
+
+    def _awaits(self, job: Job) -> bool:
+        """A backend that is started anew takes up the trainings that were waiting in the last."""
+        waiting = job.returns is Train.returns and job.progress and job.progress.place
+        return bool(waiting and self._launch and self._was_connected)
+
+    def _explain(self, event: Event | None) -> str:
+        """Why there is no link. With no event, the time is up."""
+        if event is Event.REFUSED:
+            return (
                 "The backend does not admit this client's key. "
                 f"Add it to {keys_folder() / 'allowed.txt'}."
             )
-        elif event & _HANDSHAKE_FAILED or event == zmq.EVENT_DISCONNECTED:
-            raise BackendError(
+        if event is Event.CLOSED:
+            return (
                 f"Port {self.port} is taken by another program, or by another user's backend. "
                 "Choose another port in the add-on's preferences."
             )
-        elif event == zmq.EVENT_CONNECT_RETRIED and not self._launched:
-            if self._launch is None:
-                raise BackendError(
-                    f"No backend listens at {self.host}:{self.port}. "
-                    "Start one with `gaitwright serve`."
-                )
-            self._launched, self.process = True, self._launch()
-
-    def _check_link(self) -> None:
-        ended = self.process is not None and self.process.poll() is not None
-        if self.connected:
-            return
-        now = time.monotonic()
-        if self._launched and ended:
-            # It may have lost the port to a backend that another Blender started just now.
-            self._deadline = min(self._deadline, now + PATIENCE_SECONDS)
-        if now < self._deadline:
-            return
+        if event is Event.ABSENT:
+            return (
+                f"No backend listens at {self.host}:{self.port}. Start one with `gaitwright serve`."
+            )
         if self._was_connected:
-            raise BackendError(
+            return (
                 "The backend stopped unexpectedly. Try again to start a new one; "
                 "a training keeps its last checkpoint."
             )
-        if self._launched and ended:
+        if self._start_failed():
             cause = last_words(log_path(self.port)) or "it ended without a word."
-            raise BackendError(f"The backend could not start: {cause}")
-        raise BackendError(
-            f"The backend does not answer at {self.host}:{self.port}. See {log_path(self.port)}."
-        )
+            return f"The backend could not start: {cause}"
+        return f"The backend does not answer at {self.host}:{self.port}. See {log_path(self.port)}."

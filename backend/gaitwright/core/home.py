@@ -1,5 +1,6 @@
 """This user's Gaitwright folders. Setting GAITWRIGHT_HOME puts them all in one place."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -23,6 +24,10 @@ def data_folder() -> Path:
 def runs_root() -> Path:
     """Holds a folder of runs for each client."""
     return data_folder() / "runs"
+
+
+def runs_folder(owner: str) -> Path:
+    return runs_root() / hashlib.sha256(owner.encode()).hexdigest()[:16]
 
 
 def environments_root() -> Path:

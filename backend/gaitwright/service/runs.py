@@ -1,6 +1,5 @@
 """Where each client's runs are kept, and how they ended, from one backend to the next."""
 
-import hashlib
 from pathlib import Path
 
 import msgspec
@@ -8,7 +7,7 @@ import msgspec
 from gaitwright.core import messages, wire
 from gaitwright.core.errors import RunError
 from gaitwright.core.files import write_file
-from gaitwright.core.home import runs_root
+from gaitwright.core.home import runs_folder as runs_folder
 from gaitwright.core.requests import Trained
 from gaitwright.report import PAGE_FILE
 
@@ -21,17 +20,17 @@ class _Outcome(msgspec.Struct):
     trained: Trained
 
 
-def runs_folder(owner: str) -> Path:
-    return runs_root() / hashlib.sha256(owner.encode()).hexdigest()[:16]
-
-
 def list_runs(runs: Path) -> list[str]:
-    return sorted((path.name for path in runs.glob("*") if path.is_dir()), reverse=True)
+    names = (path.name for path in runs.glob("*") if path.is_dir())
+    return sorted(filter(messages.is_job_id, names), reverse=True)
 
 
 def find_run(runs: Path, name: str) -> Path:
     if not (runs / name).is_dir():
-        raise RunError(f"The backend has no run {name} in {runs}. Train again.")
+        raise RunError(
+            f"The backend has no run {name} in {runs}. Choose the backend that trained it in the "
+            "add-on's preferences, or train again."
+        )
     return runs / name
 
 
@@ -48,6 +47,16 @@ def read_report(runs: Path, name: str) -> bytes:
         raise RunError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
 
 
+def list_files(folder: Path) -> dict[str, int]:
+    """Each file's size, by its name within the run. Not those that are half written, nor links."""
+    inside = folder.resolve()
+    return {
+        path.relative_to(inside).as_posix(): path.stat().st_size
+        for path in sorted(inside.rglob("*"))
+        if path.is_file() and path.suffix != ".partial" and path.resolve() == path
+    }
+
+
 def store_outcome(folder: Path, trained: Trained) -> None:
     write_file(folder / _OUTCOME, msgspec.json.encode(_Outcome(FORMAT_VERSION, trained)))
 
@@ -62,6 +71,7 @@ def stored_ending(runs: Path, job: str) -> messages.Ending:
         outcome = msgspec.json.decode((runs / job / _OUTCOME).read_bytes(), type=_Outcome)
     except (OSError, msgspec.DecodeError):
         return messages.Failed(
-            job, "This training was cut short. Bake its last checkpoint, or train again."
+            job, "This training was cut short. Bake its last checkpoint, or continue it."
         )
-    return messages.Done(job, msgspec.Raw(wire.encode(outcome.trained)))
+    trained = msgspec.structs.replace(outcome.trained, folder=str(runs / job))  # it may have moved
+    return messages.Done(job, msgspec.Raw(wire.encode(trained)))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import importlib
 import logging
+import os
 import queue
+import signal
 import threading
 import time
 from dataclasses import dataclass, field
@@ -13,12 +15,17 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from filelock import FileLock
 
 from gaitwright.core import messages, wire
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.requests import any_request
+from gaitwright.service.runs import stored_ending
 
 PROGRESS_SECONDS = 0.1
+# A job that takes longer to stop, being deep in one long call, is ended with its process.
+CANCEL_SECONDS = 2.0
+SAVE_SECONDS = 60.0  # for a training
 log = logging.getLogger(__name__)
 
 
@@ -60,20 +67,29 @@ class Work:
             self.tell(messages.Progress(self.job, status, fraction))
 
 
-def main(orders: Any, events: Any, trainer: bool) -> None:
+def main(orders: Any, events: Any, training_lock: Path | None) -> None:
+    """With a lock it is a trainer, which has one job."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's, which dismisses it
     inbox: queue.SimpleQueue[tuple[Work, msgspec.Raw] | None] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(orders, events, inbox), daemon=True).start()
-    with contextlib.suppress(KeyboardInterrupt):
-        if not trainer:
-            # Loaded ahead of the first click. If that fails, the first job reports why.
-            with contextlib.suppress(ImportError):
-                importlib.import_module("gaitwright.service.handlers")
-        while item := inbox.get():
-            item[0].tell(_perform(*item))
-            del item  # a long take would stay in memory until the next job
+    grace = SAVE_SECONDS if training_lock else CANCEL_SECONDS
+    threading.Thread(target=_listen, args=(orders, events, inbox, grace), daemon=True).start()
+    if training_lock:
+        if item := inbox.get():
+            # The trainer of a server that was killed may still be saving, perhaps this very run.
+            with FileLock(training_lock):
+                work = item[0]
+                began = (work.runs / work.job).exists()
+                work.tell(stored_ending(work.runs, work.job) if began else _perform(*item))
+        return
+    # Loaded ahead of the first click. If that fails, the first job reports why.
+    with contextlib.suppress(ImportError):
+        importlib.import_module("gaitwright.service.handlers")
+    while item := inbox.get():
+        item[0].tell(_perform(*item))
+        del item  # a long take would stay in memory until the next job
 
 
-def _listen(orders: Any, events: Any, inbox: queue.SimpleQueue[Any]) -> None:
+def _listen(orders: Any, events: Any, inbox: queue.SimpleQueue[Any], grace: float) -> None:
     work = Work("", Path(), events)
     with contextlib.suppress(EOFError, OSError):
         while True:
@@ -86,6 +102,8 @@ def _listen(orders: Any, events: Any, inbox: queue.SimpleQueue[Any]) -> None:
             del order
     work.cancelled.set()
     inbox.put(None)
+    time.sleep(grace)
+    os._exit(1)  # no server may be left to end it
 
 
 def _perform(work: Work, content: msgspec.Raw) -> messages.Ending:
@@ -96,7 +114,9 @@ def _perform(work: Work, content: msgspec.Raw) -> messages.Ending:
     try:
         from gaitwright.service.handlers import handle  # heavy: never in the server's process
 
-        return messages.Done(work.job, msgspec.Raw(wire.encode(handle(request, work))))
+        result = wire.encode(handle(request, work))
+        messages.check_size(result)
+        return messages.Done(work.job, msgspec.Raw(result))
     except _Cancelled:
         return messages.Cancelled(work.job)
     except GaitwrightError as error:
