@@ -199,7 +199,7 @@ _latest: Drive | None = None
 def start(keyer: Keyer) -> Task:
     """Gives what was driven as an action if it is to be kept, and else None."""
     global _latest
-    session = Drive(keyer.rig, link.client())
+    session = Drive(keyer.rig, link.client_for(keyer.run))
     task = tasks.start(SECTION, "Drive", _drive(session, keyer))
     _latest = session
     return task
@@ -220,5 +220,6 @@ def _drive(session: Drive, keyer: Keyer) -> Steps[Any]:
         session.reveal_rig()
     if not session.keep:
         return None
-    baked = yield from link.ask(requests.BakePlayed(session.played(), keyer.delivery), "Keeping")
+    keeping = requests.BakePlayed(session.played(), keyer.delivery)
+    baked = yield from link.ask(keeping, "Keeping", keyer.run)
     return (yield from keyer.key({"driven": baked}, "driven"))["driven"]

@@ -197,6 +197,7 @@ def _watch(session: Session, job: Job) -> Steps[Trained]:
     finally:
         watched = None if watched is session else watched
         session.learner.remove()
+    yield from link.bring_home(backend, job)
     return _conclude(session, job)
 
 

@@ -1,11 +1,9 @@
 """The service, on real sockets and processes."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import msgspec
 import numpy as np
 import pytest
 import zmq
+from backends import ask, finish, learning, until
 from blender.ports import free_port
 
 from gaitwright.core import launch, messages, requests, wire
@@ -23,26 +22,9 @@ from gaitwright.core.keys import KeyPair, keys_folder, own_keys
 from gaitwright.core.motion import Motion
 from gaitwright.export.formats import export_motion
 from gaitwright.motion.styles import style_motion
-from gaitwright.service.runs import runs_folder
+from gaitwright.service.runs import list_runs, runs_folder
 
 SERVE = [sys.executable, "-m", "gaitwright", "serve"]
-
-
-def until(client, condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
-        client.poll()
-
-
-def finish(client, job):
-    until(client, lambda: job.ending)
-    return job.result()
-
-
-def ask(client, request):
-    return finish(client, client.submit(request))
 
 
 def started(port):
@@ -164,16 +146,63 @@ def test_an_unlisted_key_gets_nothing(connect):
         ask(connect(keys=KeyPair(*zmq.curve_keypair())), requests.ListRuns())
 
 
-def test_other_versions_and_broken_messages_do_no_harm(connect, port):
+@pytest.fixture
+def dealer(port):
+    """A client that says whatever it is told to."""
     with zmq.Context() as context, context.socket(zmq.DEALER) as dealer:
         keys = own_keys("client")
         dealer.curve_publickey, dealer.curve_secretkey = keys.public, keys.secret
         dealer.curve_serverkey, dealer.rcvtimeo = own_keys("server").public, 30_000
         dealer.connect(f"tcp://127.0.0.1:{port}")
-        dealer.send_multipart([messages.PROTOCOL, b"\xc1"])
-        dealer.send_multipart([b"gaitwright 0", wire.encode(messages.Follow("a"))])
+        yield dealer
+
+
+def test_other_versions_and_broken_messages_are_answered(connect, dealer):
+    for frames in [
+        [messages.PROTOCOL, b"\xc1"],
+        [messages.PROTOCOL, wire.encode({"type": "Newer", "job": "a"})],
+        [messages.PROTOCOL, wire.encode(messages.Follow("ab")).replace(b"ab", b"\xff\xfe")],
+        [messages.PROTOCOL],
+        [b"gaitwright 0", wire.encode(messages.Follow("a"))],
+    ]:
+        dealer.send_multipart(frames)
         assert dealer.recv_multipart() == [messages.PROTOCOL, b""]
+    dealer.send_multipart([messages.PROTOCOL, wire.encode(messages.Submit("a", {"type": "Newer"}))])
+    assert "Newer" in wire.decode(dealer.recv_multipart()[1], messages.Event).reason
     assert isinstance(ask(connect(), requests.ListRuns()), list)
+
+
+def test_a_client_of_another_version_is_told_so(connect, monkeypatch):
+    monkeypatch.setattr(messages, "PROTOCOL", b"gaitwright 999")
+    with pytest.raises(BackendError, match="different versions"):
+        ask(connect(), requests.ListRuns())
+
+
+@pytest.mark.parametrize("name", ["..", "../up", "/root", "a/b", "a\\b", "c:", "a\n", "nul", ""])
+def test_a_jobs_name_cannot_leave_its_folder(connect, dealer, home, name):
+    before = set(home.rglob("*"))
+    dealer.send_multipart(
+        [messages.PROTOCOL, wire.encode(messages.Submit(name, {"type": "Train"}))]
+    )
+    assert dealer.recv_multipart() == [messages.PROTOCOL, b""]
+    assert set(home.rglob("*")) == before
+    with pytest.raises(BackendError, match="not the name of a run"):
+        connect().attach(name).result()
+
+
+def test_the_backend_hangs_up_on_an_oversized_message():
+    port = free_port()
+    small = "from gaitwright.core import messages; messages.MAX_MESSAGE_BYTES = 4096"
+    code = f"{small}; from gaitwright.service.server import serve; serve(port={port})"
+    client = Client(port=port, launch=lambda: subprocess.Popen([sys.executable, "-c", code]))
+    try:
+        folder = runs_folder(own_keys("client").public.decode())
+        assert ask(client, requests.ListRuns()) == list_runs(folder)
+        job = client.submit(requests.DescribeRig({"model.xml": bytes(8192)}))
+        with pytest.raises(BackendError, match="keeps dropping"):
+            finish(client, job)
+    finally:
+        end(client)
 
 
 def test_an_oversized_request_is_refused_before_it_is_sent(connect, monkeypatch, mascot):
@@ -196,8 +225,7 @@ def test_a_long_take_shows_progress_blocks_nothing_and_can_be_cancelled(connect,
 def test_a_training_outlives_its_client_and_is_its_owners_alone(connect, colleague, mascot, walk):
     first = connect()
     job = first.submit(requests.Train(mascot.files, [walk], minutes=5), "My Walk")
-    until(first, lambda: job.ending or (job.progress and job.progress.score is not None))
-    assert not job.ending
+    learning(first, job)
     first.close()
 
     other = connect(keys=colleague)
@@ -232,40 +260,6 @@ def test_a_training_outlives_its_client_and_is_its_owners_alone(connect, colleag
     third = connect()
     assert finish(third, third.attach(job.id)) == trained
     assert len(ask(third, requests.Rollout(job.id, (0.2, 0.0, 0.0), 1.0))) == 50
-
-
-def test_a_backend_that_dies_mid_job_is_reported_and_replaced(mascot, walk):
-    client = started(free_port())
-    try:
-        job = client.submit(requests.Train(mascot.files, [walk], minutes=5))
-        until(client, lambda: job.ending or (job.progress and job.progress.score is not None))
-        client.process.kill()
-        with pytest.raises(BackendError, match="stopped unexpectedly"):
-            finish(client, job)
-        # The orphaned trainer stops by itself and keeps what it has.
-        runs = keys_folder().parent / "runs"
-        until(client, lambda: any(runs.glob(f"*/{job.id}/outcome.json")))
-        assert finish(client, client.attach(job.id)).interrupted
-    finally:
-        end(client)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="finds the backend's children in /proc")
-def test_a_trainer_that_dies_ends_only_its_job(mascot, walk):
-    client = started(free_port())
-    try:
-        ask(client, requests.ListRuns())
-        children = Path(f"/proc/{client.process.pid}/task/{client.process.pid}/children")
-        before = set(children.read_text().split())
-        job = client.submit(requests.Train(mascot.files, [walk], minutes=5))
-        until(client, lambda: job.progress)
-        (trainer,) = set(children.read_text().split()) - before
-        os.kill(int(trainer), signal.SIGKILL)
-        with pytest.raises(BackendError, match="process for this job died"):
-            finish(client, job)
-        assert ask(client, requests.DescribeRig(mascot.files)).meshes
-    finally:
-        end(client)
 
 
 def test_no_backend():

@@ -1,11 +1,12 @@
 """Setting up the backend."""
 
 from gaitwright.core.errors import BackendError
+from gaitwright.core.requests.about import About
 
 from .. import link, setting_up
-from ..tasks import Task
+from ..tasks import Steps, Task
 
-__all__ = ["backend_trouble", "check_backend", "restart_backend", "set_up_backend"]
+__all__ = ["backend_trouble", "check_backend", "pair_backend", "restart_backend", "set_up_backend"]
 
 
 def set_up_backend(torch: str = "auto") -> Task:
@@ -18,6 +19,16 @@ def set_up_backend(torch: str = "auto") -> Task:
 def check_backend() -> Task:
     """Start or reach the backend. Gives what it says of itself, such as its `version`."""
     return setting_up.start("Test Connection", setting_up.connect())
+
+
+def pair_backend(connection: str) -> Task:
+    """Use the backend whose `gaitwright invite` made this string. Gives what it says of itself."""
+
+    def steps() -> Steps[About]:
+        yield from link.pair(connection)
+        return (yield from setting_up.connect())
+
+    return setting_up.start("Pair", steps())
 
 
 def restart_backend() -> Task:

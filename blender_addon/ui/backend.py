@@ -8,6 +8,7 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from gaitwright.core.keys import own_keys
 from gaitwright.core.messages import DEFAULT_PORT
+from gaitwright.core.remote import is_this_computer
 from gaitwright.core.requests.about import About
 
 from .. import link, setting_up, studio, tasks, training
@@ -75,6 +76,53 @@ class CopyKey(Button):
         self.report({"INFO"}, f"Copied {key}")
 
 
+class PasteConnection(Button):
+    """Pair with the connection string that you have copied"""
+
+    bl_idname, bl_label = "gaitwright.paste_connection", "Paste and Pair"
+
+    def act(self, context: Any, rig: Any, settings: Any) -> None:
+        studio.pair_backend(context.window_manager.clipboard)
+
+
+def _pair(_: Any, text: str) -> None:
+    """The field keeps nothing, so the string is never saved."""
+    if text.strip() and not _busy():
+        studio.pair_backend(text)
+
+
+def _unpair(chosen: Any, _: Any) -> None:
+    chosen.paired = ""
+
+
+def _draw_remote(layout: Any, chosen: Any) -> None:
+    if chosen.paired:
+        layout.label(text=chosen.paired, icon="LINKED")
+    else:
+        paragraph(layout, "Paste the line that `gaitwright invite` prints on the other computer.")
+    row = layout.row(align=True)
+    row.enabled = not _busy()
+    split = row.split(factor=0.75, align=True)
+    split.prop(chosen, "connection", text="", placeholder="Connection string")
+    split.operator(PasteConnection.bl_idname, icon="PASTEDOWN")
+    if not is_this_computer(chosen.address) and link.offline_reason():
+        _draw_offline(layout)
+    header, body = layout.panel("gaitwright_by_hand", default_closed=True)
+    header.label(text="Details")
+    if body:
+        body.use_property_split = True
+        for name in ("address", "remote_port" if chosen.remote_port else "port", "server_key"):
+            body.prop(chosen, name)
+        body.operator(CopyKey.bl_idname)
+
+
+def _draw_offline(layout: Any) -> None:
+    if bpy.app.online_access_override:
+        paragraph(layout, link.offline_reason(), "ERROR")
+    else:
+        layout.prop(bpy.context.preferences.system, "use_online_access")
+
+
 def _draw_state(layout: Any) -> str:
     """The progress, or what is wrong and its cure. Gives that cure."""
     task = setting_up.latest
@@ -87,10 +135,7 @@ def _draw_state(layout: Any) -> str:
     if words:
         paragraph(layout, words, "INFO")
     if cure in ("set up", "update") and not bpy.app.online_access:
-        if bpy.app.online_access_override:
-            paragraph(layout, link.offline_reason(), "ERROR")
-        else:
-            layout.prop(bpy.context.preferences.system, "use_online_access")
+        _draw_offline(layout)
     if cure:
         row = layout.row()
         row.scale_y = 1.4
@@ -113,6 +158,7 @@ class Preferences(bpy.types.AddonPreferences):
             ("LOCAL", "This Computer", "The add-on starts the backend when it needs it"),
             ("REMOTE", "Another Computer", "Use a backend that runs elsewhere"),
         ],
+        update=lambda *_: link.forget_about(),
     )
     torch: EnumProperty(
         name="Build",
@@ -129,9 +175,24 @@ class Preferences(bpy.types.AddonPreferences):
         "If empty, it is the add-on's own, else the one on PATH, else the registered one",
         subtype="FILE_PATH",
     )
+    # As a password, so that Blender does not repeat it in its log.
+    connection: StringProperty(
+        name="Connection String",
+        description="What `gaitwright invite` prints on the other computer. It works once",
+        subtype="PASSWORD",
+        options={"SKIP_SAVE"},
+        get=lambda _: "",
+        set=_pair,
+    )
+    paired: StringProperty(options={"HIDDEN"})
     address: StringProperty(name="Address", description="The other computer's name or IPv4 address")
+    remote_port: IntProperty(
+        name="Port", description="Where the other computer's backend listens", min=0, max=65535
+    )
     server_key: StringProperty(
-        name="Backend's Key", description="The line in keys/server.public on the other computer"
+        name="Backend's Key",
+        description="The line in keys/server.public on the other computer",
+        update=_unpair,
     )
     port: IntProperty(
         name="Port",
@@ -144,16 +205,22 @@ class Preferences(bpy.types.AddonPreferences):
     def draw(self, _: Any) -> None:
         layout, remote = self.layout, link.is_remote()
         layout.row().prop(self, "place", expand=True)
-        fields = layout.column()
-        fields.use_property_split = True
-        for name in ("address", "port", "server_key") if remote else ("torch", "command", "port"):
-            fields.prop(self, name)
+        if remote:
+            _draw_remote(layout, self)
+        else:
+            fields = layout.column()
+            fields.use_property_split = True
+            for name in ("torch", "command", "port"):
+                fields.prop(self, name)
         if own := setting_up.own_backend():
             layout.label(text=f"Set up with PyTorch {own.torch}", icon="CHECKMARK")
         if _draw_state(layout):
             return
         row = layout.row()
-        row.operator(CopyKey.bl_idname if remote else SetUp.bl_idname)
+        if not remote:
+            row.operator(SetUp.bl_idname)
+        elif not link.can_play_here():
+            row.operator(SetUp.bl_idname, text="Set Up Backend to Play Takes Here")
         row.operator(CheckBackend.bl_idname)
         if link.about and setting_up.latest and isinstance(setting_up.latest.result, About):
             version = link.about.version.partition(".post")[0]
@@ -186,6 +253,7 @@ CLASSES = (
     CheckBackend,
     RestartBackend,
     CopyKey,
+    PasteConnection,
     Preferences,
     GAITWRIGHT_PT_backend,
 )

@@ -23,6 +23,7 @@ from gaitwright.core.requests import Request, Train
 
 SILENCE_SECONDS = 30.0  # after which a link counts as down
 LINK_DOWN = "The link is down; trying again"
+_MOST_DROPS = 8  # with no message between them
 _MOST_AT_ONCE = 200  # messages in one poll, so that those that have piled up halt nobody
 
 
@@ -202,6 +203,9 @@ class Client:
         self._hang_up()
         if dropped:
             self._drops += 1
+            if self._drops > _MOST_DROPS:
+                self._drops = 0
+                self._give_up("The link to the backend keeps dropping. Check the network.")
             self._deadline = time.monotonic() + self.patience_seconds
             for job in self._jobs.values():
                 if last := job.progress:

@@ -6,7 +6,6 @@ import contextlib
 import logging
 import time
 from collections.abc import Callable
-from socket import gethostbyname
 from typing import Any
 
 import msgspec
@@ -134,7 +133,7 @@ def _bind(router: zmq.Socket[bytes], host: str, port: int) -> None:
     if not 0 < port < 1 << 16:
         raise BackendError(f"There is no port {port}. Choose one from 1024 to 65535.")
     try:
-        router.bind(f"tcp://{_numeric(host)}:{port}")
+        router.bind(f"tcp://{host}:{port}")
     except zmq.ZMQError as error:
         if error.errno == zmq.EADDRINUSE:
             raise BackendError(
@@ -145,11 +144,3 @@ def _bind(router: zmq.Socket[bytes], host: str, port: int) -> None:
             f"Cannot listen at {host}:{port}: {zmq.strerror(error.errno or 0)}. "
             "Give one of this machine's IP addresses as --host, and a port above 1023."
         ) from error
-
-
-def _numeric(host: str) -> str:
-    """ZeroMQ binds to an address or an interface, and looks up no name of a host."""
-    try:
-        return gethostbyname(host)
-    except (OSError, UnicodeError):
-        return host
