@@ -33,8 +33,8 @@ def pasting_one_string_pairs_and_is_saved_nowhere():
 
     with refused("not a whole connection string"):
         part("studio").pair_backend(text[:-3]).wait()
-    with refused("Allow Online Access"):
-        part("studio").pair_backend(text.replace("127.0.0.1", "elsewhere.invalid")).wait()
+    with refused("Allow Online Access"):  # this spelling counts as another computer
+        part("studio").pair_backend(text.replace("127.0.0.1", "127.1")).wait()
     assert chosen.place == "LOCAL"
     chosen.connection = text
     assert part("setting_up").latest.wait().process == THERE["server"].pid

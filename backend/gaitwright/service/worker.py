@@ -25,7 +25,7 @@ from gaitwright.service.runs import stored_ending
 PROGRESS_SECONDS = 0.1
 # A job that takes longer to stop, being deep in one long call, is ended with its process.
 CANCEL_SECONDS = 2.0
-SAVE_SECONDS = 60.0  # for a training
+SAVE_SECONDS = 300.0  # for a training, whose report takes long on a busy computer
 log = logging.getLogger(__name__)
 
 
