@@ -62,6 +62,11 @@ def client_for(run: str) -> Client:
     return _kept(_local, preferences().port) if at_home and can_play_here() else client()
 
 
+def holder(job: Job) -> Client:
+    """The client that has this job, whichever backend has been chosen since."""
+    return next((kept for _, kept in _clients.values() if kept.holds(job)), None) or client()
+
+
 def forget_about() -> None:
     global about
     about = None

@@ -152,7 +152,7 @@ def forget() -> None:
 def stop(session: Session) -> None:
     if session.job:
         session.stopping = True
-        link.client().cancel(session.job)
+        link.holder(session.job).cancel(session.job)
     elif session.task:
         session.task.abandon()
         snapshots.discard(session.origin.layers)
@@ -177,7 +177,7 @@ def _start(
 
 def _watch(session: Session, job: Job) -> Steps[Trained]:
     global watched
-    backend, stride = link.client(), None
+    backend, stride = link.holder(job), None
     try:
         while not job.ending:
             learning = job.progress is not None and job.progress.score is not None
@@ -209,7 +209,7 @@ def _stream(learner: Learner, job: Job, stride: Job | None) -> Iterator[None]:
         learner.feed(job.frames.popleft())
         yield
     if learner.hungry:
-        link.client().watch(job)
+        link.holder(job).watch(job)
     yield from learner.show()
 
 

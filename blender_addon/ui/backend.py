@@ -158,7 +158,7 @@ class Preferences(bpy.types.AddonPreferences):
             ("LOCAL", "This Computer", "The add-on starts the backend when it needs it"),
             ("REMOTE", "Another Computer", "Use a backend that runs elsewhere"),
         ],
-        update=lambda *_: link.forget_about(),
+        update=lambda _chosen, _context: link.forget_about(),
     )
     torch: EnumProperty(
         name="Build",

@@ -19,7 +19,8 @@ def add(top: Any) -> None:
     train.add_argument("-o", "--output", type=Path, required=True, metavar="RUN", help=_FOLDER_HELP)
     train.add_argument("--minutes", type=float, default=5.0, metavar="N", help=MINUTES_HELP)
     train.add_argument("--seed", type=int, default=0, metavar="S")
-    train.add_argument("--purpose", choices=("robot", "screen"), default="robot")
+    train.add_argument("--for", dest="purpose", choices=("robot", "screen"), default="robot")
+    train.add_argument("--ground", default=(), metavar="KINDS", help="as for `gaitwright train`")
     train.add_argument(
         "--stylishness", type=float, default=0.0, metavar="X", help="-1, safer, to 1"
     )

@@ -19,6 +19,7 @@ from gaitwright.core import pairing, requests
 from gaitwright.core.client import Client, Job
 from gaitwright.core.errors import BackendError
 from gaitwright.core.files import refuse_filled, write_file
+from gaitwright.core.ground import ground_kinds
 from gaitwright.core.home import config_folder
 from gaitwright.core.homecoming import fetch_run
 from gaitwright.core.remote import RemoteClient
@@ -54,6 +55,7 @@ def train(arguments: Namespace) -> Result:
             arguments.purpose,
             arguments.stylishness,
             arguments.start_from,
+            ground_kinds(arguments.ground),
         )
         job = client.submit(request, arguments.output.name)
         try:

@@ -96,6 +96,9 @@ class Client:
             return Job(run, Train.returns, ending=messages.Failed(run, reason))
         return self._jobs.get(run) or self._begin(Job(run, Train.returns))
 
+    def holds(self, job: Job) -> bool:
+        return self._jobs.get(job.id) is job
+
     def watch(self, job: Job) -> None:
         """Ask for one more piece of `job.frames`, unless one is on its way."""
         if not job.ending and not job.watching:

@@ -14,7 +14,10 @@ def encode(value: object) -> bytes:
 
 def decode(content: Any, kind: Any) -> Any:
     """A value of type `kind`, from any buffer. Raises msgspec.DecodeError if it is not one."""
-    return msgspec.msgpack.decode(content, type=kind, dec_hook=_unpack)
+    try:
+        return msgspec.msgpack.decode(content, type=kind, dec_hook=_unpack)
+    except (UnicodeDecodeError, RecursionError) as error:
+        raise msgspec.DecodeError(str(error)) from error
 
 
 def _pack(value: object) -> object:

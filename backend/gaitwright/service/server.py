@@ -104,7 +104,7 @@ class _Server:
             return
         try:
             order = wire.decode(frames[2].buffer, messages.Order)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError:
             log.warning("A client sent a message that this version cannot read.")
             self.outbox.send_version(route)
             return
