@@ -88,7 +88,9 @@ class PasteConnection(Button):
 def _pair(_: Any, text: str) -> None:
     """The field keeps nothing, so the string is never saved."""
     if text.strip() and not _busy():
-        studio.pair_backend(text)
+        copied = bpy.context.window_manager.clipboard
+        # A password's field cuts what is pasted to 127 letters.
+        studio.pair_backend(copied if copied.startswith(text) else text)
 
 
 def _unpair(chosen: Any, _: Any) -> None:

@@ -18,7 +18,7 @@ def there(*arguments, **options):
 
     command = [launch.registered().python, "-m", "gaitwright", *arguments]
     env = os.environ | {"GAITWRIGHT_HOME": str(FOLDER / "there")}
-    return subprocess.Popen(command, env=env, **options)
+    return subprocess.Popen(command, env=env, start_new_session=True, **options)
 
 
 def pasting_one_string_pairs_and_is_saved_nowhere():

@@ -3,12 +3,12 @@
 import shutil
 import tempfile
 from collections.abc import Generator
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from gaitwright.core.client import Client
 from gaitwright.core.errors import OutputError, RunError
-from gaitwright.core.files import refuse_filled
+from gaitwright.core.files import leaves_folder, refuse_filled
 from gaitwright.core.home import runs_folder
 from gaitwright.core.keys import own_keys
 from gaitwright.core.requests import Request
@@ -44,10 +44,8 @@ def fetch_run(client: Client, run: str, folder: Path) -> Generator[float, None, 
 
 
 def _check(sizes: dict[str, int]) -> None:
-    for name in sizes:
-        path = PureWindowsPath(name)  # the stricter kind: it knows both slashes, and drives
-        if path.anchor or ".." in path.parts or ":" in name or "\0" in name:
-            raise RunError(f"The run's file {name!r} lies outside its folder. Train again.")
+    for name in filter(leaves_folder, sizes):
+        raise RunError(f"The run's file {name!r} lies outside its folder. Train again.")
     if sum(max(size, 0) for size in sizes.values()) > MAX_RUN_BYTES:
         raise RunError(f"The run has over {MAX_RUN_BYTES >> 30} GB. Copy its folder by hand.")
 
