@@ -102,9 +102,7 @@ def _draw_remote(layout: Any, chosen: Any) -> None:
         layout.label(text=chosen.paired, icon="LINKED")
     else:
         paragraph(layout, "Paste the line that `gaitwright invite` prints on the other computer.")
-    row = layout.row(align=True)
-    row.enabled = not _busy()
-    split = row.split(factor=0.75, align=True)
+    split = layout.split(factor=0.75, align=True)
     split.prop(chosen, "connection", text="", placeholder="Connection string")
     split.operator(PasteConnection.bl_idname, icon="PASTEDOWN")
     if not is_this_computer(chosen.address) and link.offline_reason():
