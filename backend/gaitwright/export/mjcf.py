@@ -1,6 +1,7 @@
 """A rig as MJCF with every value spelled out, since other tools read no defaults or includes."""
 
 from pathlib import PurePosixPath
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import mujoco
@@ -71,7 +72,7 @@ def _add_body(parent: Element, parts: Parts, body: int) -> Element:
     for geom, kind, pos, quat in parts.shells(body):
         contact = {key: getattr(model, f"geom_{key}")[geom] for key in _CONTACT}
         if kind == mujoco.mjtGeom.mjGEOM_MESH:
-            shape = {"mesh": PurePosixPath(parts.shell_mesh(body, geom)).stem}
+            shape: dict[str, Any] = {"mesh": PurePosixPath(parts.shell_mesh(body, geom)).stem}
         else:
             size = model.geom_size[geom]
             shape = {"size": size[size > 0], "pos": pos, "quat": quat}

@@ -28,8 +28,8 @@ def orientation(figure: Figure, joint_pos: Array) -> Array:
     ahead = quaternions.normalise(soles[:, :, 0] - soles[:, :, 1])
     normals = quaternions.normalise(np.cross(ahead, soles[:, :, 1] - soles[:, :, 2]))
     # Under an ankle that cannot roll, a foot may stand on its edge.
-    ankle = np.setdiff1d(*(figure.chain(figure.parts[f"left_{part}"]) for part in ("foot", "shin")))
-    flatness = np.array([1.0, 1.0 if len(ankle) > 1 else _STIFF_ANKLE])
+    foot, shin = (figure.chain(figure.parts[f"left_{part}"]) for part in ("foot", "shin"))
+    flatness = np.array([1.0, 1.0 if len(foot) - len(shin) > 1 else _STIFF_ANKLE])
     slopes = normals[..., :2] / normals[..., 2:].clip(0.1)
     lean = np.tile(np.median(slopes, axis=(0, 1)), (len(soles), 1))
     for _ in range(_ROUNDS):

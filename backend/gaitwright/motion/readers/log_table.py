@@ -60,19 +60,18 @@ class Table:
         """The (T,) lines and their (T, C) numbers, NaN where blank. Dates become seconds."""
         lines, values = array("q"), array("d")
         rows = (row for row in self._rows() if row[0] >= self._start)
-        for (line, cells), following in itertools.pairwise(itertools.chain(rows, [None])):
+        for (line, cells), (following, _) in itertools.pairwise(itertools.chain(rows, [(0, [])])):
             if all(_number(cell) is None for cell in cells if cell):
                 continue  # a remark, or the header again
-            if len(cells) < self.width and following is None:
+            if len(cells) < self.width and not following:
                 break  # the logger was stopped in the middle of its last line
             if len(cells) < self.width or any(cells[self.width :]):
                 raise self.error(f"it has {len(cells)} values instead of {self.width}", line=line)
-            numbers = [_number(cells[column]) for column in columns]
-            if None in numbers:
-                cell = cells[columns[numbers.index(None)]]
-                raise self.error(f"{cell[:40]!r} is not a usable number", line=line)
+            for column in columns:
+                if (number := _number(cells[column])) is None:
+                    raise self.error(f"{cells[column][:40]!r} is not a usable number", line=line)
+                values.append(number)
             lines.append(line)
-            values.extend(numbers)
         return np.array(lines), np.array(values).reshape(len(lines), len(columns))
 
     def error(self, cause: str, remedy: str = "Correct or remove it.", line: int = 0) -> ClipError:
