@@ -24,7 +24,9 @@ class LearnedGait(Struct):
     clips: list[int] | None = None  # which of the run's motions made it; None is all
 
     def references(self, motions: list[Motion]) -> list[Motion]:
-        return motions if self.clips is None else [motions[clip] for clip in self.clips]
+        """Its own, of a run's motions."""
+        clips = range(len(motions)) if self.clips is None else self.clips
+        return [motions[clip] for clip in clips if 0 <= clip < len(motions)]
 
 
 class LearnedMove(Struct):

@@ -78,6 +78,8 @@ def _nominal(rig: Rig, controller: Controller, trigger: int) -> Findings:
     if move.clearance:
         height = 100 * _clearances(take, rig)[0]
         findings["clearance"] = Finding(height, "cm", reference=100 * move.clearance)
+    if move.rise:
+        findings["edge"] = Finding(100 * move.edge, "cm")
     return findings
 
 

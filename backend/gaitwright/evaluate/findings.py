@@ -78,7 +78,10 @@ def to_report(findings: Findings, purpose: Purpose = "robot") -> dict[str, Any]:
         verdict = f"Not there yet: it {findings['first_walk'].complaint}. Train it for longer."
     else:
         more = f" (and {len(misses) - 3} more)" if len(misses) > 3 else ""
-        verdict = f"It walks, but it {'; '.join(misses[:3])}{more}."
+        does = (
+            "stays up" if "own_speed" in findings and not findings["own_speed"].value else "walks"
+        )
+        verdict = f"It {does}, but it {'; '.join(misses[:3])}{more}."
     figures = {
         name: {key: value for key, value in asdict(finding).items() if key != "complaint"}
         for name, finding in findings.items()

@@ -1,9 +1,11 @@
 """Make a stride of a human's run one that a rig's stiff feet and its motors can make."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gaitwright.core import quaternions
-from gaitwright.core.motion import Motion
+from gaitwright.core.motion import FPS, Motion
 from gaitwright.core.rig import Rig
 from gaitwright.motion import signals
 from gaitwright.motion.anatomy import UP
@@ -12,7 +14,8 @@ from gaitwright.rigging.model import rig_figure
 
 _HEEL_STRIKE = 0.07  # radians at most; from a steeper landing a rigid sole slaps down
 _ROLLING_OFF = 6  # frames
-_LEEWAY = 0.16  # radians
+_HIGHEST_HERTZ = 8
+_LEEWAY = 0.08  # radians
 _CLEARANCE = 0.005  # metres under a swinging foot, for standard legs
 
 
@@ -35,6 +38,10 @@ def runnable(cycle: Motion, rig: Rig) -> Motion:
     foot_pos = pivot + quaternions.rotate(flatten, pos[:, figure.feet] - pivot)
     foot_quat = quaternions.multiply(flatten, quat[:, figure.feet])
     least = np.tile([-np.inf, -np.inf, _CLEARANCE * figure.scale], (len(cycle), 1))
-    return feasible(
+    run = feasible(
         cycle, FootPlan(foot_pos, foot_quat, least, np.full_like(least, np.inf)), rig, _LEEWAY
     )
+    # So short a stance puts kinks into the knees, which would come out as a tremble.
+    spectrum = np.fft.rfft(run.joint_pos, axis=0)
+    spectrum[np.fft.rfftfreq(len(run), 1 / FPS) > _HIGHEST_HERTZ] = 0
+    return replace(run, joint_pos=np.fft.irfft(spectrum, len(run), axis=0))

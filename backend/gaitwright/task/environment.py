@@ -21,7 +21,7 @@ from gaitwright.task.habits import Habits
 from gaitwright.task.looks import Frame, end_bodies
 from gaitwright.task.mirror import TWIST, Mirror
 from gaitwright.task.moment import Moment
-from gaitwright.task.move_rewards import SHIRKING_COST, called_off, conviction
+from gaitwright.task.move_rewards import called_off, conviction
 from gaitwright.task.moves import Moves
 from gaitwright.task.orders import draw_orders, retrigger, suited
 from gaitwright.task.references import References
@@ -197,7 +197,8 @@ class Environment:
         reward = task_reward(moment, self._weights)
         if moves:
             shirked = called_off(state, self._state, moves)
-            reward = reward * conviction(moment) - SHIRKING_COST * moment.calm * (shirked > 0)
+            price = self._settings.shirking_cost.at(self._samples) * moment.calm
+            reward = reward * conviction(moment) - price * (shirked > 0)
             retrigger(self._controller, self._commands, shirked, self.random)
         if habit_cost := self._settings.habit_cost.at(self._samples):
             reward -= habit_cost * self._indulged(moment)

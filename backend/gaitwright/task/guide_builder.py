@@ -20,7 +20,7 @@ _NODES = (6, 5)  # of forward and sideways speed
 _RUNNING_NODES = 3
 _MOST_PHASES = 128
 _WALKING_MID_STANCE = 0.3  # of a cycle
-_COMMITMENT = (12, 5)  # frames before a flight and after it
+_COMMITMENT = (18, 5)  # frames before a flight and after it
 
 
 def build_guide(material: Material, rig: Rig, phases: int = 0, exact: bool = True) -> Guide:

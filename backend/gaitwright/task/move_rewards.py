@@ -9,7 +9,6 @@ from gaitwright.task.moment import Moment
 from gaitwright.task.moves import Moves
 from gaitwright.task.state import State
 
-SHIRKING_COST = 12.0  # steps of full reward. Counted as a fall, it drowns all other rewards
 _OFF_MARK, _TOO_LOW = 0.07, 0.03  # metres at which the reward halves, for standard legs
 _DAWDLING = 0.2  # the share of it that is left while it steps on the spot instead
 

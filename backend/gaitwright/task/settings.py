@@ -45,6 +45,8 @@ class TaskSettings:
     strictness: Schedule = Schedule(0.0, 1.0, 0, 2_500_000)  # narrows the rewards' tolerances
     habit_cost: Schedule = Schedule(0.0, 0.14, 500_000, 6_000_000)  # see `Habits`
     fall_cost: float = 50.0  # in steps of full reward
+    # The same for stumbling out of a move. For a clumsy beginner it would drown all other rewards.
+    shirking_cost: Schedule = Schedule(8.0, 45.0, 1_500_000, 3_000_000)
     conditions: Conditions = _PRACTICE
     command_reach: Schedule = steady(1.0)  # the share of the rig's range; at 0 it only stands
     own_speed_share: float = 0.4  # of commands that are the clip's own velocity
