@@ -166,4 +166,4 @@ def bake_game_set(
     """The actions of `studio.bake_game_set`, by name."""
     keyer = Keyer(rig, scene, in_place=in_place, tolerance=tolerance)
     bakes = yield from link.ask(requests.BakeGameSet(keyer.run, keyer.delivery), "Simulating")
-    return (yield from keyer.key(bakes, "walk"))
+    return (yield from keyer.key(bakes, "walk" if "walk" in bakes else "idle"))

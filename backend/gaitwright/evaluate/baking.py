@@ -33,10 +33,13 @@ Tell = Callable[[str, float], None]  # takes the progress, and cancels by raisin
 _SETTLING, _STEADY = 4.0, 5.0  # seconds before the cycles to choose from, and of those
 _STOPPING, _RECOVERY = 2.0, 8.0  # seconds
 _IDLE = 2.0  # seconds of a standing loop
-_AFTER_MOVE = 0.3  # seconds in which it comes to rest
 _LYING = 2.0  # seconds for which a take with no set length goes on after a fall
-_STILL = 0.05  # rad/s of the fastest joint
+_STILL, _SETTLED = 0.05, 0.2  # rad/s of the fastest joint: after a stop, and after a move
 _GAME_SHARE = 0.8  # of the range of turning and of backing
+
+
+class _FallError(RunError):
+    pass
 
 
 def perform(
@@ -113,21 +116,28 @@ def game_set(player: Player, delivery: Delivery, tell: Tell) -> dict[str, Baked]
     else:
         raise RunError("This gait only stands, and a game set needs a walk. Train a walk first.")
 
-    def add(name: str, baked: Baked) -> None:
+    def style_loop(style: int) -> Baked:
+        return loop(player, repertoire.own_command(style), delivery)
+
+    def move(index: int) -> Baked:
+        feat, mover = repertoire.feats[index], player
+        if feat.rise:
+            mover = Player(player.rig, player.controller, Ledge(feat.rise, feat.edge))
+        mover.go_to()
+        return _Recording(mover, delivery).move(index + 1, clips["idle"].poses)
+
+    extras = [(name, style_loop, i) for i, name in enumerate(repertoire.styles) if i != plain]
+    for name, bake, index in extras + [(name, move, i) for i, name in enumerate(repertoire.moves)]:
+        tell(f"Simulating {name}", 0.9)
+        try:
+            baked = bake(index)
+        except _FallError:
+            note = f"It falls in {name}, which was left out. Train it longer."
+            clips.get("walk", clips["idle"]).notes.append(note)
+            continue
         while name.casefold() in map(str.casefold, clips):
             name += "_2"
         clips[name] = baked
-
-    for style, name in enumerate(repertoire.styles):
-        if style != plain:
-            tell(f"Simulating {name}", 0.9)
-            add(name, loop(player, repertoire.own_command(style), delivery, f"in the style {name}"))
-    for trigger, move in enumerate(repertoire.feats, 1):
-        tell(f"Simulating {move.name}", 0.95)
-        ledge = Ledge(move.rise, move.edge) if move.rise else None
-        mover = Player(player.rig, player.controller, ledge) if ledge else player
-        mover.go_to()
-        add(move.name, _Recording(mover, delivery).move(trigger, clips["idle"].poses))
     return clips
 
 
@@ -216,8 +226,7 @@ class _Recording:
         self._played = played[:told]
         self._player.go_to(played.moments[told])
         self._hold(halt, _STEADY, "while stopping")
-        speeds = np.abs(np.diff(self._played.motion().joint_pos, axis=0)).max(axis=1) * FPS
-        return start, float(np.flatnonzero(speeds > _STILL)[-1])
+        return start, self._last_faster_than(_STILL)
 
     def start(self, walk: Command) -> tuple[float, float]:
         """The frames from standing to the start of the first cycle at full speed."""
@@ -234,12 +243,14 @@ class _Recording:
         command[TRIGGER] = trigger
         start = self._hold((0, 0, 0), _IDLE, doing)
         self._hold(command.tolist(), 1 / FPS, doing)
-        end = self._hold((0, 0, 0), move.seconds + _AFTER_MOVE, doing)
-        self._hold((0, 0, 0), _IDLE, doing)
+        self._hold((0, 0, 0), move.seconds + _STEADY, doing)
+        end = max(self._last_faster_than(_SETTLED), start + move.seconds * FPS)
         turns = quaternions.to_euler(idle.root_quat[:1])
         sway = np.column_stack([idle.root_pos[:1], turns, idle.joint_pos[:1]])
         before = Carried(idle.joint_names, np.zeros((1, 3)), sway)
         after = replace(before, sway=before.sway + move.rise * np.eye(before.sway.shape[1])[2])
+        # Its track is a mean over a second, and comes to rest half a second after it does.
+        end = min(end + FPS / 2, len(self._played) - 1)
         return self.link(start, end, before, after, straight=False)
 
     def link(
@@ -254,8 +265,12 @@ class _Recording:
         """Gives the length so far."""
         self._played = joined([self._played, self._player.hold(command, seconds)])
         if self._played.fall is not None:
-            raise RunError(f"The character falls {doing}, so nothing was baked. Train it longer.")
+            raise _FallError(f"The character falls {doing}, so nothing was baked. Train it longer.")
         return len(self._played)
+
+    def _last_faster_than(self, speed: float) -> float:
+        speeds = np.abs(np.diff(self._played.motion().joint_pos, axis=0)).max(axis=1) * FPS
+        return float(np.flatnonzero(speeds > speed).max(initial=0))
 
     def _carried(self) -> Carried:
         return Carried.of(self._played.motion(), self._played.phases)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from gaitwright.learn.trainer import Progress
 
 _PREVIEW_SECONDS = (1.0, 4.0)  # the least and the most at a time
-_AT_REST, _STILL = 6, 0.005  # frames, and the metres that the hips may move in them
+_ON_BOTH, _STILL, _BREATHING = 10, 0.003, 0.3  # frames, metres and radians
 _STRIDE_FILE = "stride.npz"
 
 
@@ -111,11 +111,11 @@ def _train(request: requests.Train, work: Work) -> requests.Trained:
 
 def _opened(motion: Motion) -> Motion:
     """An action that ends as it began is taken for a loop. At rest on both feet, it is none."""
-    ends = motion[:_AT_REST], motion[-_AT_REST:]
-    resting = all(
-        end.contacts.all() and np.ptp(end.root_pos[:, :2], axis=0).max() < _STILL for end in ends
-    )
-    return replace(motion, loop=False) if resting else motion
+    down = motion.contacts[:_ON_BOTH].all() and motion.contacts[-_ON_BOTH:].all()
+    places = motion.root_pos[:, :2]
+    resting = all(np.ptp(end, axis=0).max() < _STILL for end in (places[:4], places[-4:]))
+    stands = np.ptp(motion.joint_pos, axis=0).max() < _BREATHING
+    return replace(motion, loop=False) if down and resting and not stands else motion
 
 
 @handle.register
