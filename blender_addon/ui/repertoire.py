@@ -19,6 +19,8 @@ from ..character import active_rig
 from ..playback import actions_for
 from .base import Button, FoldedForRig
 
+_MINUTES = 5  # for each clip
+
 
 class GaitwrightRepertoireClip(bpy.types.PropertyGroup):
     """Its `name` is what the style or the move will be called."""
@@ -81,7 +83,9 @@ class AddClip(Button):
         clip = rig.gaitwright.repertoire.add()
         clip.name, clip.style = self.style or self.action, self.style
         clip.action = bpy.data.actions.get(self.action)
-        rig.gaitwright.use_repertoire = True
+        rig.gaitwright.use_repertoire, count = True, len(rig.gaitwright.repertoire)
+        if settings.minutes == _MINUTES * (count - 1):  # unless the user has set a time
+            settings.minutes += _MINUTES
 
 
 class RemoveClip(Button):

@@ -54,6 +54,7 @@ def a_repertoire_is_trained():
     jump = studio.retarget(rig(), "jump").wait()
     ops.add_to_repertoire(style="walk")
     ops.add_to_repertoire(action=jump.name)
+    assert settings().minutes == 10
     rig().gaitwright.repertoire[1].name = "walk"
     with refused("a name of its own"):
         ops.train()
