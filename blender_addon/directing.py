@@ -143,7 +143,7 @@ def bake(
 def _acting(
     shot: Shot, scene: Handle, keyer: Keyer, seconds: float | None
 ) -> Steps[tuple[Acting, list[str]]]:
-    rate, notes = keyer.delivery.frame_rate, []
+    rate, notes = keyer.delivery.frame_rate, list[str]()
     other, share = shot.blend or ("", 0.0)
     acted = Acting(
         (Timed(shot.style),) if shot.style else (),

@@ -47,6 +47,8 @@ class Drive:
         self._backend, self._run = backend, rig.get().gaitwright.run
         self._stick, self._hurry = (0.0, 0.0, 0.0), False
         self.style: str | None = None
+        self._move: str | None = None
+        self._move_at: int | None = None  # the frame on which it was sent
         self._hidden: list[Handle] = []
         self._job: Job | None = None
         self._shove = np.zeros(2)  # not yet sent
@@ -105,8 +107,7 @@ class Drive:
         self._base = self._asked_from = 0  # the first frames of `_recent`, and of the job
         self._cursor, self._reserve, self._shown_at = 0.0, _RESERVE, math.inf
         self._shove, self._changed = np.zeros(2), False
-        self._move: str | None = None
-        self._move_at: int | None = None  # the frame on which it was sent
+        self._move = self._move_at = None
         self._fell_at: float | None = None
         self.place = np.zeros(3)  # of the root, as it is shown
 

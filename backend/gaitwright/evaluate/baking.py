@@ -197,7 +197,7 @@ class _Recording:
         gaps = np.abs(np.diff(self._carried().at(starts).sway, axis=0)).max(axis=1)
         start, end = starts[gaps.argmin() :][:2]
         cut = self._cut(start, end, straight=not command[2]).closed()
-        if not command[2] and np.hypot(*command[:2]) > 0.1 * self._player.figure.scale:
+        if not command[2] and np.hypot(command[0], command[1]) > 0.1 * self._player.figure.scale:
             cut = cut.aimed(np.arctan2(command[1], command[0]))
         elif not any(command[:3]):
             cut = replace(cut, track=0 * cut.track)

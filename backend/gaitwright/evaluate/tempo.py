@@ -55,7 +55,7 @@ class Conductor:
         """Milliseconds by which each footfall is late, once it is under way."""
         frames = _footfalls(played[: played.fall])
         under_way = np.zeros(len(played), dtype=bool)
-        for start, end in footwork.spans(self._player.state(played, "velocity").any(axis=1)):
+        for start, end in footwork.spans(np.any(self._player.state(played, "velocity"), axis=1)):
             under_way[start + _LOCKING : end] = True
         frames = frames[under_way[frames.astype(int)]]
         turn = len(self._turns[0]) if self._turns else len(played)

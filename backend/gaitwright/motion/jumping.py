@@ -184,7 +184,7 @@ def _jump_in(motion: Motion, figure: Figure) -> tuple[int, int]:
 
 def _flight_of(motion: Motion, figure: Figure) -> tuple[int, int] | None:
     """The frames on either side of the longest flight between both feet and both feet."""
-    both = signals.dilate(motion.contacts.all(axis=1), _BOTH_FEET)
+    both = signals.dilate(np.all(motion.contacts, axis=1), _BOTH_FEET)
     aloft = footwork.foot_heights(figure.soles(*figure.play(motion))).min(axis=1) > 0
     flights = [
         (start - 1, end)

@@ -44,7 +44,9 @@ def parse_style(content: bytes, name: str = "The file") -> Gait | Move:
             raise ClipError(
                 f"{name} has format {version}, from a newer Gaitwright. Update Gaitwright."
             )
-        return msgspec.convert(table, Move if {"seconds", "pose", "leap"} & set(table) else Gait)
+        if {"seconds", "pose", "leap"} & set(table):
+            return msgspec.convert(table, Move)
+        return msgspec.convert(table, Gait)
     except (ValueError, msgspec.ValidationError) as error:
         raise ClipError(
             f"{name} is not a usable style: {str(error).replace('$.', '')}. "
