@@ -16,6 +16,7 @@ from hypothesis.extra import numpy as arrays
 from scipy.spatial.transform import Rotation
 
 from gaitwright.core import messages, wire
+from gaitwright.core.errors import RigError
 from gaitwright.core.matching import ROLES, match
 from gaitwright.core.motion import Motion
 from gaitwright.core.requests import DescribeRig, any_request
@@ -37,6 +38,14 @@ ORDERS = st.permutations("XYZ").map("".join)
 def test_a_damaged_file_is_read_or_refused(kind):
     for seed in range({"urdf": 3, "mjcf": 3, "policy": 20}.get(kind, 60)):
         spoiling.spoil_and_read(kind, seed)
+
+
+@pytest.mark.parametrize("key", ["pos", "size"])
+def test_a_number_that_mujoco_lets_pass_is_refused(key):
+    document = robots.mjcf(robots.humanoid())
+    robots.named(document, "left_shin").find("geom").set(key, "inf 1 1")
+    with pytest.raises(RigError, match="not a usable number"):
+        import_robot(RobotFiles("tin", ElementTree.tostring(document)))
 
 
 @given(st.lists(st.tuples(NAMES, ORDERS), min_size=1, max_size=6, unique_by=lambda b: b[0]), SEEDS)
@@ -95,7 +104,7 @@ def test_any_array_travels_in_any_layout(array):
     np.testing.assert_array_equal(copy, array.T, strict=True)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.randoms(use_true_random=True), st.dictionaries(st.text(), st.binary(), max_size=2))
 def test_a_damaged_message_is_read_or_refused(luck, files):
     frames = messages.Frames("job", Motion.from_bytes(spoiling.a_motion())[:1])

@@ -25,6 +25,10 @@ _LOGGING.logto_file = _LOGGING.logto_console = False
 _LOGGING.set()
 
 _LARGEST = 1e9
+_GEOMETRY = (
+    *("body_pos", "body_quat", "body_ipos", "jnt_pos", "jnt_axis", "qpos0"),
+    *("geom_pos", "geom_quat", "geom_size", "mesh_vert"),
+)
 _ASSETS = ("asset", "mesh", "texture")  # each may have a folder of its own, such as meshdir
 # They run a plugin, or make bodies beyond counting.
 _FORBIDDEN = ("plugin", "model", "attach", "composite", "flexcomp")
@@ -61,11 +65,19 @@ def rig_model(rig: Rig) -> mujoco.MjModel:
     """The rig alone, with no floor. It is shared: do not change it."""
     try:
         model = compile_spec(rig_spec(rig), rig)
+        check_numbers(model, "body_mass")
     except (ValueError, mujoco.FatalError) as error:
         cause = " ".join(str(error).split())
         raise _broken(rig, f"MuJoCo cannot load it ({cause})") from error
     _check(rig, model)
     return model
+
+
+def check_numbers(model: mujoco.MjModel, *more: str) -> None:
+    """MuJoCo lets NaN and infinity pass. Raises ValueError."""
+    for field in (*_GEOMETRY, *more):
+        if not (np.abs(getattr(model, field)) < _LARGEST).all():
+            raise ValueError(f"a {field.replace('_', ' ')} is not a usable number")
 
 
 def shells(model: mujoco.MjModel, body: int | None = None) -> Array:
@@ -201,10 +213,6 @@ def _check(rig: Rig, model: mujoco.MjModel) -> None:
     driven = model.actuator_trnid[:, 0].tolist() == list(range(1, model.njnt))
     if not driven or (model.actuator_biasprm[:, 1] >= 0).any():
         raise _broken(rig, "each hinge needs one position actuator, in the order of the joints")
-    sizes = (model.body_pos, model.body_quat, model.body_ipos, model.body_mass, model.jnt_pos)
-    sizes += (model.jnt_axis, model.geom_pos, model.geom_quat, model.geom_size, model.mesh_vert)
-    if not all((np.abs(each) < _LARGEST).all() for each in sizes):
-        raise _broken(rig, "a length, direction or mass in it is not a usable number")
     meshes = model.geom_dataid[model.geom_type == mujoco.mjtGeom.mjGEOM_MESH]
     if model.mesh_facenum[meshes].sum() > MAX_TRIANGLES:
         raise _broken(rig, f"its meshes have more than {MAX_TRIANGLES:,} triangles")

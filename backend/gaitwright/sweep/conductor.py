@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import json
 import re
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from gaitwright.task.run import CURVES, Run
 
 SUMMARY_FILE = "sweep.json"
 _RESULT_FILE = "trial.msgpack"  # written last, so it marks a trial as done
+_REPORT_SECONDS = 120  # at least, between reports on the way: judging takes a few
 _ATTEMPTS = 3  # of a trial whose worker dies
 
 
@@ -88,8 +90,12 @@ class Sweep:
                 self._report()
             on_progress(len(self._results), len(runs))
             started = {threads.submit(_attempt, workers, each.order): each for each in waiting}
+            reported = time.monotonic()
             for future in as_completed(started):
                 self._save(started.pop(future), future.result())
+                if started and time.monotonic() - reported > _REPORT_SECONDS:
+                    self._report()
+                    reported = time.monotonic()
                 on_progress(len(self._results), len(runs))
         return json.loads(read_file(self._folder / SUMMARY_FILE))
 

@@ -13,6 +13,7 @@ from gaitwright.rigging.importing.links import Hinge, Link, Pose, Repairs, Shape
 from gaitwright.rigging.importing.mesh_files import MeshFiles, joined
 from gaitwright.rigging.importing.mjcf_cleaning import cleaned_spec, refusal
 from gaitwright.rigging.meshes import FIRST_HIDDEN_GROUP, geom_colour, geom_shape
+from gaitwright.rigging.model import check_numbers
 
 # MuJoCo refuses a moving body with no mass, so it is given this, which then counts as none.
 _NO_MASS = 1e-9
@@ -30,6 +31,7 @@ def read_mjcf(document: Element, meshes: MeshFiles, repairs: Repairs) -> Link:
         geom.contype = geom.conaffinity = 0
     try:
         model = spec.compile()
+        check_numbers(model)
     except ValueError as error:
         raise refusal(error) from error
 
