@@ -21,13 +21,15 @@ from gaitwright.core.client import Client
 from gaitwright.core.errors import BackendError
 from gaitwright.core.files import unpack_arrays
 from gaitwright.core.homecoming import own_runs
+from gaitwright.learn import trainer
 from gaitwright.learn.checkpoint import LATEST, resume_from
 from gaitwright.learn.heritage import new_learner
+from gaitwright.learn.presets import changed
 from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.styles import style_motion
 from gaitwright.service.outbox import MOST_UNREAD, Outbox
-from gaitwright.task.guide_builder import Material
-from gaitwright.task.run import Run
+from gaitwright.task.material import Material
+from gaitwright.task.run import LEARNER, Run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="watches processes in /proc")
 SEED = int(os.environ.get("GAITWRIGHT_FAULT_SEED", "0"))
@@ -84,6 +86,22 @@ def check_resumes(folder, struck_at):
     assert weights and all(np.array_equal(kept[name], resumed[name]) for name in weights)
 
 
+def test_a_run_resumes_from_its_latest_networks_even_if_they_scored_worse(
+    training, mascot, tmp_path, monkeypatch
+):
+    def fail_later(progress):
+        monkeypatch.setattr(trainer, "_TIE", float("nan"))  # from now on no score is the best
+        if progress.samples > 200:
+            raise MemoryError
+
+    recipe = changed(Recipe(), {"ppo": {"simulations": 16, "steps": 4}})
+    with pytest.raises(MemoryError):
+        api.train(training.motions, mascot, tmp_path, recipe=recipe, on_progress=fail_later)
+    run = Run.open(tmp_path)
+    assert resume_from(run)[0] != run.read(LEARNER)
+    check_resumes(tmp_path, time.time())
+
+
 def test_a_killed_trainer_and_a_full_disk_each_end_one_job(here, client, training, dawdle):
     import resource
 
@@ -130,7 +148,7 @@ def test_a_killed_server_is_replaced_and_takes_up_its_queue(here, training, dawd
         until(client, lambda: not processes(first_server.pid))
         check_resumes(own_runs() / running.id, struck_at)
         learning(client, second)
-        assert third.progress.place == 1
+        until(client, lambda: third.progress and third.progress.place == 1)
         os.kill(trainer_of(client.process), signal.SIGKILL)  # quicker than its report
         client.cancel(third)
         until(client, lambda: second.ending and third.ending)
@@ -213,5 +231,6 @@ def test_jobs_in_a_row_leave_the_servers_memory_flat(here, client):
         )
 
     before, workers = after(20), processes(here.server.pid)
-    assert (after(200) - before <= [8, 2, 0]).all()
+    growth = after(200) - before
+    assert (growth <= [8, 2, 0]).all(), f"megabytes, files and threads grew by {growth}"
     assert processes(here.server.pid) == workers

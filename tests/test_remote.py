@@ -168,7 +168,7 @@ def test_a_queue_a_dropped_link_and_a_revoked_animator(admit, relay, training):
         finish(bob, bobs)
     with pytest.raises(BackendError, match="does not admit"):
         ask(bob, requests.ListRuns())  # on the connection that he still has
-    until(ann, lambda: second.progress.place == 1)
+    until(ann, lambda: second.progress and second.progress.place == 1)
 
     relay.state, ann.patience_seconds = "mute", 60
     ann.cancel(second)
@@ -194,7 +194,7 @@ def test_a_request_or_answer_that_is_lost_in_silence_comes_again(admit, relay, m
 def test_a_run_comes_home_whole_over_a_link_that_drops(admit, relay, tmp_path):
     client, original = admit("dee", relay.port), base_run(runs_of("dee") / "walk").folder
     (tmp_path / "private").write_text("not of the run")
-    expected = contents(original)
+    expected, before = contents(original), api.rollout(original, None, 0.5)
     if os.name != "nt":
         (original / "link").symlink_to(tmp_path / "private")
     for name in ("link", "../walk/run.json", str(tmp_path / "private")):
@@ -210,7 +210,6 @@ def test_a_run_comes_home_whole_over_a_link_that_drops(admit, relay, tmp_path):
     relay.cut_at = relay.answered + 1_200_000
     exhaust(homecoming.fetch_run(client, "walk", home))
     assert contents(home) == expected and relay.cut_at == float("inf")
-    before = api.rollout(original, None, 0.5)
     shutil.rmtree(original)
     np.testing.assert_array_equal(api.rollout(home, None, 0.5).joint_pos, before.joint_pos)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import getpass
+import math
 import sys
 import time
 from argparse import Namespace
@@ -15,6 +16,7 @@ from tqdm import tqdm
 
 from gaitwright import api
 from gaitwright.commands import Result
+from gaitwright.commands.training import named_clips
 from gaitwright.core import pairing, requests
 from gaitwright.core.client import Client, Job
 from gaitwright.core.errors import BackendError
@@ -46,16 +48,17 @@ def train(arguments: Namespace) -> Result:
     refuse_filled(arguments.output)
     requests.check_intent(arguments.purpose, arguments.stylishness)
     with contextlib.closing(_client()) as client:
-        rig = Rig.load(arguments.rig)
+        rig, clips = Rig.load(arguments.rig), named_clips(arguments.clips)
         request = requests.Train(
             rig.files,
-            [api.reference(clip, rig) for clip in arguments.clips],
+            [api.reference(clip, rig) for clip in clips.values()],
             arguments.minutes,
             arguments.seed,
             arguments.purpose,
             arguments.stylishness,
             arguments.start_from,
             ground_kinds(arguments.ground),
+            names=tuple(clips),
         )
         job = client.submit(request, arguments.output.name)
         try:
@@ -82,7 +85,7 @@ def fetch(arguments: Namespace) -> Result:
 
 def _bring_home(client: Client, job: Job, folder: Path) -> Result:
     try:
-        result = msgspec.structs.asdict(job.result())
+        result = msgspec.to_builtins(job.result())
     except BackendError as error:
         listed = client.connected and _follow(client, client.submit(requests.ListRuns())).result()
         if not listed or job.id not in listed:
@@ -94,15 +97,14 @@ def _bring_home(client: Client, job: Job, folder: Path) -> Result:
 
 
 def _follow(client: Client, job: Job) -> Job:
-    with tqdm(
-        total=1.0, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", delay=1e-3, miniters=0
-    ) as bar:
+    # It is drawn only by news, so that a refusal is the one thing printed.
+    with tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:20}| {desc}", delay=math.inf) as bar:
         while not job.ending:
             time.sleep(_PAUSE)
             client.poll()
-            if job.progress:
-                bar.desc = job.progress.status
-                bar.update(job.progress.fraction - bar.n)
+            if (news := job.progress) and (news.status, news.fraction) != (bar.desc, bar.n):
+                bar.n, bar.delay = news.fraction, 0
+                bar.set_description_str(news.status)
     return job
 
 

@@ -42,7 +42,7 @@ def demo(arguments: Namespace) -> Result:
 def train(arguments: Namespace) -> Result:
     refuse_filled(arguments.output)
     rig = Rig.load(arguments.rig)
-    clips = _named([*arguments.clips, *arguments.moves])
+    clips = named_clips([*arguments.clips, *arguments.moves])
     motions = {name: api.reference(clip, rig) for name, clip in clips.items()}
     from gaitwright.learn.intent import intended, on_ground
     from gaitwright.learn.presets import find_recipe
@@ -69,7 +69,7 @@ def train(arguments: Namespace) -> Result:
     return result, [outcome.verdict, f"The run is in {arguments.output}. Its report is {page}."]
 
 
-def _named(clips: list[str]) -> dict[str, str]:
+def named_clips(clips: list[str]) -> dict[str, str]:
     """Each is NAME=CLIP, or else is named after its file."""
     named: dict[str, str] = {}
     for given in clips:

@@ -31,8 +31,8 @@ class Connection:
     def __init__(
         self, host: str, port: int, keys: KeyPair, server_key: bytes, silence_seconds: float
     ) -> None:
-        self._socket: Any = zmq.Context.instance().socket(zmq.DEALER)
-        socket = self._socket
+        socket: Any = zmq.Context.instance().socket(zmq.DEALER)
+        self._socket: Any = socket
         socket.curve_publickey, socket.curve_secretkey = keys.public, keys.secret
         socket.curve_serverkey = server_key
         # News goes to whoever bears this name. ZeroMQ's own count up, and could be guessed.
