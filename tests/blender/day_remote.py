@@ -4,11 +4,12 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import bpy
 from ports import free_port
 from relay import Relay
-from session import BACKENDS, FOLDER, blender_stays_light, live, part, refused, rig, until
+from session import BACKENDS, FOLDER, blender_stays_light, live, ops, part, refused, rig, until
 
 THERE = {}
 
@@ -40,6 +41,10 @@ def pasting_one_string_pairs_and_is_saved_nowhere():
     assert part("setting_up").latest.wait().process == THERE["server"].pid
     assert (chosen.place, chosen.connection) == ("REMOTE", "")
     assert chosen.paired == "Paired with 127.0.0.1 as ann"
+    pair = part("studio").pair_backend  # with no window, Blender has no clipboard to paste from
+    with mock.patch.object(part("studio"), "pair_backend", lambda _: pair(text)):
+        ops.paste_connection()
+    assert part("setting_up").latest.wait().process == THERE["server"].pid
 
     part("studio").retarget(part("studio").add_rig().wait(), "walk").wait()
     bpy.ops.wm.save_userpref()

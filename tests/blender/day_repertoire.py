@@ -55,6 +55,9 @@ def a_repertoire_is_trained():
     ops.add_to_repertoire(style="walk")
     ops.add_to_repertoire(action=jump.name)
     assert settings().minutes == 10
+    ops.add_to_repertoire(style="sneak")
+    ops.remove_from_repertoire(index=2)
+    assert len(rig().gaitwright.repertoire) == 2
     rig().gaitwright.repertoire[1].name = "walk"
     with refused("a name of its own"):
         ops.train()
