@@ -30,7 +30,7 @@ def reported(command, run, tmp_path, capsys):
 def test_stress_finds_where_it_stands_and_where_it_falls(run, tmp_path, capsys):
     found, page = reported("stress", run, tmp_path, capsys)
     ranges = found["ranges"]
-    for name, usual, hopeless in (("gain", 100, 0), ("push_speed", 0, -1)):
+    for name, usual, hopeless in (("gain", 100, 0), ("lag", 10, -1)):
         least, most = ranges[name]["stands"]
         assert least <= usual <= most
         assert ranges[name]["levels"][hopeless]["survival"] == 0
@@ -64,6 +64,14 @@ def test_a_lag_of_several_steps_holds_the_targets_back(run):
     angles = np.stack([instant.sensors[:, senses.ROOT_WIDTH :] for instant in played])
     unmoved = (angles == angles[:, -1:]).all(axis=2).sum(axis=0)
     assert (unmoved - unmoved[0]).tolist() == [0, 2, 3, 6 - unmoved[0]]
+
+
+def test_a_push_adds_its_speed_from_every_side(run):
+    setups = [Setup(), Setup(push_speed=1.0)]
+    (instant,) = play_setups(run.rig, run.controller(), setups, torch.zeros(1, 4, 3), [0.0])
+    calm, pushed = instant.sensors[:, senses.TWIST][:, :2].reshape(2, 4, 2)
+    assert np.linalg.norm(pushed - calm, axis=1) == pytest.approx(1, abs=0.2)
+    assert (pushed - calm).mean(axis=0) == pytest.approx(0, abs=0.1)
 
 
 def test_the_range_ends_at_the_first_fall():

@@ -6,6 +6,7 @@ import io
 import logging
 import warnings
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import torch
 from onnxscript import ir
@@ -108,18 +109,19 @@ def _rotated(quat: Tensor, vector: Tensor) -> Tensor:
 
 
 def _weighted_rows(
-    table: ir.Value,
-    rows: ir.Value,
-    offsets: ir.Value,
+    table: Any,
+    rows: Any,
+    offsets: Any,
     scale_grad_by_freq: bool,
     mode: int,
     sparse: bool,
-    weights: ir.Value,
+    weights: Any,
     include_last_offset: bool,
     padding_idx: int | None,
-) -> tuple[ir.Value, ...]:
+) -> tuple[Any, ...]:
     """The guide's look-up for one robot. torch would write a loop, which few runtimes take."""
-    return op.MatMul(op.Unsqueeze(weights, [0]), op.Gather(table, rows)), offsets, offsets, offsets
+    row = op.Unsqueeze(weights, op.Constant(value_ints=[0]))
+    return op.MatMul(row, op.Gather(table, rows)), offsets, offsets, offsets
 
 
 def _metadata(rig: Rig, controller: Controller, inputs: Iterable[str]) -> dict[str, str]:
