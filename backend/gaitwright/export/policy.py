@@ -120,7 +120,7 @@ def _weighted_rows(
     padding_idx: int | None,
 ) -> tuple[Any, ...]:
     """The guide's look-up for one robot. torch would write a loop, which few runtimes take."""
-    row = op.Unsqueeze(weights, op.Constant(value_ints=[0]))
+    row = op.Unsqueeze(weights, [0])  # type: ignore[arg-type]
     return op.MatMul(row, op.Gather(table, rows)), offsets, offsets, offsets
 
 
