@@ -1,4 +1,5 @@
 import functools
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ from gaitwright.rigging.model import rig_figure
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
+
+os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # trainings would take a GPU, and not repeat
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

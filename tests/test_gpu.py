@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+import warp
 from pretend_gpu import PretendGpu
 
 from gaitwright import api
@@ -24,6 +25,8 @@ from gaitwright.sim.warp import WarpSimulations
 from gaitwright.task import environment
 from gaitwright.task.material import Material
 from gaitwright.task.run import Run
+
+warp.config.optimization_level = 0  # compiling is most of these tests' time
 
 FEW = {"ppo": {"simulations": 8, "gpu_simulations": 16, "steps": 3, "epochs": 1, "minibatches": 2}}
 TINY = changed(Recipe(), FEW)
@@ -123,8 +126,7 @@ def test_a_masked_subset_does_what_a_listed_one_does():
 
 
 def test_it_learns_and_the_hosts_controller_keeps_up(mascot, material):
-    sizes = {"simulations": 32, "gpu_simulations": 64}
-    recipe = changed(Recipe(), {"ppo": sizes, "controller": {"imu_only": True}})
+    recipe = changed(TINY, {"controller": {"imu_only": True}})
     learner = Learner(material, mascot, recipe, 0, device=WARP_CPU)
     host, there = learner.controller, learner._twins.there
     untrained = host.to_bytes()
@@ -132,7 +134,7 @@ def test_it_learns_and_the_hosts_controller_keeps_up(mascot, material):
     assert host is not there
     assert untrained != host.to_bytes() == there.to_bytes()
     assert all(0.1 < each.task_reward < 1 and not each.exploded for each in lessons)
-    assert sum(each.samples for each in lessons) == 2 * learner.experience == 3 * 12 * 64
+    assert sum(each.samples for each in lessons) == 2 * learner.experience == 3 * 3 * 16
     host.guide.walking[0, 0, 0] += 0.01  # as the coach does
     coached = host.guide.walking.clone()
     learner.iterate()

@@ -17,7 +17,7 @@ warp.config.log_level = warp.LOG_WARNING  # it would print into a command's outp
 warp.init()
 
 _VARIED = ("geom_friction", "geom_solref", "body_mass")
-_VARIED += ("actuator_gainprm", "actuator_biasprm", "actuator_forcerange")
+_MOTORS = ("actuator_gainprm", "actuator_biasprm", "actuator_forcerange")
 _DERIVED = ("body_subtreemass", "body_invweight0", "dof_invweight0")
 _CONTACTS_A_SHAPE = 6  # on average. A box on the floor has four, and most shapes have none
 _ROWS_A_STEP = 64  # the solver is compiled anew for each number of rows
@@ -37,8 +37,9 @@ class WarpSimulations(Engine):
         edges = max(2 * int(model.geom_condim.max()) - 2, 1)
         rows = contacts * edges + 2 * model.nv + 6 * model.neq
         rows += -rows % _ROWS_A_STEP
+        sizes = dict.fromkeys((*_VARIED, *_MOTORS, *_DERIVED), count)
         with warp.ScopedDevice(warp.device_from_torch(device)):
-            self._model = mujoco_warp.put_model(model, dict.fromkeys(_VARIED + _DERIVED, count))
+            self._model = mujoco_warp.put_model(model, sizes)
             self._model.opt.warn_overflow = 0
             self._data = data = mujoco_warp.make_data(model, count, nconmax=contacts, njmax=rows)
             self.qpos, self.qvel = warp.to_torch(data.qpos), warp.to_torch(data.qvel)

@@ -226,8 +226,8 @@ class Environment:
             within = state.move - 1 + state.cursor / moves.lengths(state.move)
             place = torch.where(state.cursor > 0, state.shares.shape[1] + within, place)
             watched |= (state.cursor[:, 0] > 0) & (state.activity[:, 0] == 0)
-        watched = self._device.subset(watched & (now.calm > 0.5) & (state.alarm[:, 0] < 0.1))
-        return self._habits.indulged(now.sensors, now.foot_heights.T, now.cue, place, watched)
+        some = self._device.subset(watched & (now.calm > 0.5) & (state.alarm[:, 0] < 0.1))
+        return self._habits.indulged(now.sensors, now.foot_heights.T, now.cue, place, some)
 
     def _climb(self, moves: Moves) -> None:
         """A step needs no shape: at the top of the jump onto it, the floor comes up."""
