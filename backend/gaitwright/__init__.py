@@ -3,4 +3,4 @@
 Blender imports this package too, so this file imports nothing.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -57,10 +57,10 @@ class Design:
     view: View = "guided"  # what the network is shown
     guided: bool = True  # it corrects the guide's legs and tempo, or else moves all joints alone
     reflexes: bool = True  # its guide braces when off balance, and steers against a steady error
-    imu_only: bool = False  # it estimates its root's velocity and height, for want of sensors
     hidden: Widths = (128, 64, 64)
     activation: Activation = "hardswish"
     action_scale: float = 0.15  # radians per unit of action, and of exploration at the start
+    imu_only: bool = False  # it estimates its root's velocity and height, for want of sensors
 
 
 class Controller(nn.Module):
