@@ -157,6 +157,19 @@ def test_a_killed_server_is_replaced_and_takes_up_its_queue(here, training, dawd
         here.server = client.process
 
 
+def test_a_training_that_was_reported_lost_does_not_start_again(here, client, training):
+    job = client.submit(training)
+    until(client, lambda: job.progress)
+    os.killpg(here.server.pid, signal.SIGKILL)
+    with pytest.raises(BackendError, match="stopped unexpectedly"):
+        finish(client, job)
+    here.kill()
+    here.serve()
+    with pytest.raises(BackendError, match="does not know"):
+        finish(client, client.attach(job.id))
+    assert not list(here.home.glob("queue/*/*.job"))
+
+
 def test_a_stalled_and_then_killed_client_costs_nothing(here, client, dawdle, tmp_path_factory):
     laptop = Computer(tmp_path_factory.mktemp("laptop"))
     laptop.run("remote", "pair", typed=here.run("invite", "ann")["connection"])

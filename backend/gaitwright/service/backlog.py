@@ -13,6 +13,7 @@ from gaitwright.core.files import write_file
 from gaitwright.core.home import data_folder
 
 FORMAT_VERSION = 1
+BEGUN = msgspec.Raw(wire.encode(None))
 log = logging.getLogger(__name__)
 
 
@@ -37,12 +38,20 @@ class Backlog:
         """Oldest first."""
         for path in sorted(self._folder.glob("*.job")):
             try:
-                yield path, read_entry(path)
+                yield path, _read(path)
             except BackendError as error:
                 log.warning("%s", error)
 
 
-def read_entry(path: Path) -> Entry:
+def take_request(path: Path) -> msgspec.Raw:
+    """The next time it gives `BEGUN`: a client that was told of a failure expects no new start."""
+    entry = _read(path)
+    request, entry.order.request = entry.order.request, BEGUN
+    write_file(path, wire.encode(entry), overwrite=True)
+    return request
+
+
+def _read(path: Path) -> Entry:
     try:
         entry: Entry = wire.decode(path.read_bytes(), Entry)
     except (OSError, msgspec.DecodeError) as error:

@@ -15,7 +15,7 @@ from gaitwright.core import messages, wire
 from gaitwright.core.errors import BackendError, GaitwrightError
 from gaitwright.core.requests import Train
 from gaitwright.service import members
-from gaitwright.service.backlog import Backlog, read_entry
+from gaitwright.service.backlog import Backlog, take_request
 from gaitwright.service.runs import runs_folder, stored_ending
 from gaitwright.service.turns import Turns
 from gaitwright.service.worker import CANCEL_SECONDS, SAVE_SECONDS, Assignment
@@ -179,7 +179,7 @@ class Jobs:
 
     def _start(self, job: _Job) -> None:
         try:
-            request = read_entry(job.entry).order.request if job.entry else job.request
+            request = take_request(job.entry) if job.entry else job.request
         except GaitwrightError as error:
             self._end(job, messages.Failed(job.id, str(error)))
             return

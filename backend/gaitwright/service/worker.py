@@ -20,6 +20,7 @@ from filelock import FileLock
 from gaitwright.core import messages, wire
 from gaitwright.core.errors import GaitwrightError
 from gaitwright.core.requests import any_request
+from gaitwright.service.backlog import BEGUN
 from gaitwright.service.runs import stored_ending
 
 PROGRESS_SECONDS = 0.1
@@ -77,8 +78,8 @@ def main(orders: Any, events: Any, training_lock: Path | None) -> None:
         if item := inbox.get():
             # The trainer of a server that was killed may still be saving, perhaps this very run.
             with FileLock(training_lock):
-                work = item[0]
-                began = (work.runs / work.job).exists()
+                work, request = item
+                began = request == BEGUN or (work.runs / work.job).exists()
                 work.tell(stored_ending(work.runs, work.job) if began else _perform(*item))
         return
     # Loaded ahead of the first click. If that fails, the first job reports why.
