@@ -183,11 +183,13 @@ class Controller(nn.Module):
         waking = torch.where(urge > 0, 1.0, -1.0) / (_WAKE_SECONDS * FPS)
         activity = (state.activity + waking).clamp(0, 1)
         # Off balance it may hurry a step or hold one back; otherwise it keeps the clip's time.
-        freedom = (upset / _STEADY_SPEED - 1).clamp(0, 1) * self.design.guided
+        freedom = (upset / _STEADY_SPEED - 1).clamp(0, 1) * float(self.design.guided)
         if self.design.reflexes:  # a hard footfall is over before it can jolt the clock
             freedom = freedom * (2 * state.alarm).clamp(max=1)
         tempo = (0.5 * freedom * action[:, -1:]).clamp(-1, 1).exp()
-        fright = ((upset - _ALARMING_SPEED) / _STEADY_SPEED).clamp(0, 1) * self.design.reflexes
+        fright = ((upset - _ALARMING_SPEED) / _STEADY_SPEED).clamp(0, 1) * float(
+            self.design.reflexes
+        )
         alarm = fright.clamp(
             state.alarm - 1 / (_RELAX_SECONDS * FPS), state.alarm + 1 / (_BRACE_SECONDS * FPS)
         )
@@ -202,7 +204,7 @@ class Controller(nn.Module):
             activity=activity,
             urge=urge,
             alarm=alarm,
-            trim=trim.clamp(-_MOST_TRIM, _MOST_TRIM) * going * self.design.reflexes,
+            trim=trim.clamp(-_MOST_TRIM, _MOST_TRIM) * going * float(self.design.reflexes),
             haste=(state.haste + _HASTE_PACE * lack * activity).clamp(-_MOST_HASTE, _MOST_HASTE),
             move=move,
             cursor=cursor,
