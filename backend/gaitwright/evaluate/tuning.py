@@ -213,4 +213,4 @@ def _measure(
     sums, peaks = (np.where(up, x.reshape(-1, *up.shape[:2], shape[1]), 0) for x in (sums, peaks))
     *squares, at_limit = sums.sum(axis=2) / np.where(up.any(1), up.sum(1) * len(measured), np.nan)
     survival = 100 * now.upright.reshape(-1, episodes).sum(axis=1) / episodes
-    return _Figures(*np.sqrt(squares), at_limit, *peaks.max(axis=2)), survival.tolist()
+    return _Figures._make([*np.sqrt(squares), at_limit, *peaks.max(axis=2)]), survival.tolist()

@@ -108,7 +108,7 @@ class _Problem:
             self.held[[0, 1, -2, -1]] = 1
 
         self.down = rough.contacts[..., None]
-        self.flying = ~rough.contacts.any(axis=1, keepdims=True)
+        self.flying = np.all(~self.down, axis=1)
         self.most_load = np.minimum(_MOST_LOAD, _LOAD_RISE * self._frames_to(self.flying))
         soles = plan.pos[:, :, None] + quaternions.rotate(
             plan.quat[:, :, None], figure.sole_corners
@@ -151,7 +151,8 @@ class _Problem:
         rows = np.arange(residuals.size).reshape(residuals.shape)
         jacobian = sparse.csr_array((residuals.size, free.size))
         for i in range(3):
-            slopes = (self.residuals(*still[:i], nudged[i], *still[i + 1 :]) - residuals) / _NUDGE
+            poses = [*still[:i], nudged[i], *still[i + 1 :]]
+            slopes = (self.residuals(*poses) - residuals) / _NUDGE
             joint, frame, wish = np.nonzero(slopes)
             places = rows[frame, wish], self.padded[i : i + frames][frame] * width + joint
             jacobian += sparse.csr_array((slopes[joint, frame, wish], places), jacobian.shape)
