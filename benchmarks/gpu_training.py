@@ -1,6 +1,7 @@
 """Measure training on an NVIDIA GPU against its targets. Run nothing beside it.
 
-python benchmarks/gpu_training.py [CLIP] [--rig mascot] [--simulations 4096 8192 16384] [--seeds 0 1 2]
+python benchmarks/gpu_training.py [CLIP] [--rig mascot] [--simulations 4096 8192 16384]
+                                  [--seeds 0 1 2]
 """
 
 import argparse

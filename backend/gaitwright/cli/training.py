@@ -43,7 +43,8 @@ def add(top: Any) -> None:
         "--recipe",
         default="default",
         metavar="NAME",
-        help="default, scratch, costume, agile, costume-quick, agile-quick, costume-guided or a recipe file",
+        help="default, scratch, costume, agile, costume-quick, agile-quick, costume-guided, "
+        "or a recipe file",
     )
     train.add_argument(
         "--from", dest="start_from", type=Path, metavar="RUN", help="begin from a run or a base"

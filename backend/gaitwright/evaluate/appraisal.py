@@ -53,8 +53,13 @@ def followed_stride(material: Material) -> Motion:
     return replace(material.as_one_gait().stands[0][:1], loop=True)
 
 
+def shown_clips(rig: Rig, controller: Controller, motions: list[Motion]) -> list[Motion]:
+    """Those of its first gait, or the stance if it has only moves."""
+    return controller.repertoire.gaits[0].references(motions) or [rig_figure(rig).standing()]
+
+
 def appraise(rig: Rig, controller: Controller, motions: list[Motion]) -> Appraisal:
-    first = controller.repertoire.gaits[0].references(motions) or [rig_figure(rig).standing()]
+    first = shown_clips(rig, controller, motions)
     figure, stride = rig_figure(rig), followed_stride(Material.of(first, rig))
     command = np.array(controller.own_command)
     cycle, start = controller.cycle_frames(command), SETTLING_SECONDS * FPS

@@ -11,7 +11,7 @@ from typing import Any
 
 from gaitwright.core.motion import Motion
 from gaitwright.core.rig import Rig
-from gaitwright.evaluate.appraisal import followed_stride
+from gaitwright.evaluate.appraisal import followed_stride, shown_clips
 from gaitwright.evaluate.findings import CAVEATS, passed, so_far, to_report
 from gaitwright.evaluate.nominal import nominal_findings
 from gaitwright.evaluate.validation import validate
@@ -26,7 +26,6 @@ from gaitwright.learn.recipe import Recipe
 from gaitwright.learn.watch import Watch
 from gaitwright.report import PAGE_FILE
 from gaitwright.report.page import report_page
-from gaitwright.rigging.model import rig_figure
 from gaitwright.task.controller import Controller
 from gaitwright.task.material import Material
 from gaitwright.task.run import COACHING, LEARNER, POLICY, REPORT, Run
@@ -39,7 +38,7 @@ _TIE = 0.95
 _REHEARSAL_SAMPLES = 250_000  # between rehearsals
 _REHEARSAL_FALLS = 0.12  # a second; with more, it is too early to polish
 _CLOSING_EPISODES = 20
-_CLOSING_SECONDS = 7.0  # of the budget are kept for the closing check and the report
+_CLOSING_SECONDS = 7.0  # of the budget are kept for the closing check and report of one gait
 _REPORTING_SECONDS = 0.3  # between reports of progress during an exam
 _STOPPED = "Stopped early; the best policy so far is kept."
 _UNCONFIRMED = "It passed a short check as time ran out. Train on from this run to make sure."
@@ -141,9 +140,7 @@ class Training:
                 report = _withheld(report, _UNCONFIRMED)
         if not stopped:
             run.write_json(REPORT, report)
-        shown = controller.repertoire.gaits[0].references(run.motions) or [
-            rig_figure(run.rig).standing()
-        ]
+        shown = shown_clips(run.rig, controller, run.motions)
         page = report_page(run.rig, controller, shown, report, self._journal.history, notes)
         run.write(PAGE_FILE, page.encode())
         seconds, last = time.monotonic() - self._started, self._progress
@@ -156,7 +153,10 @@ class Training:
     def _learn(self) -> dict[str, Any] | None:
         """The report of a gait that is ready, or None if the time ran out."""
         began = time.monotonic()
-        deadline = self._end - min(_CLOSING_SECONDS, (self._end - self._started) / 8)
+        repertoire = self._learner.controller.repertoire
+        exams = len(repertoire.gaits) + len(repertoire.feats) + len(self._ground)
+        closing = _CLOSING_SECONDS * (1 + exams) / 2
+        deadline = self._end - min(closing, (self._end - self._started) / 8)
         while True:
             time_left = (deadline - time.monotonic()) / max(deadline - began, 1e-6)
             self._iterate(patience=min(max(2 * time_left, 0.1), 1.0))

@@ -60,7 +60,7 @@ class TaskSettings:
     def settled_at(self) -> int:
         """The samples from which the task stays the same."""
         weights = (group.weight for group in self.rewards.values())
-        schedules = (self.strictness, self.command_reach, *weights)
+        schedules = (self.strictness, self.shirking_cost, self.command_reach, *weights)
         return max(schedule.end for schedule in schedules)
 
     def __post_init__(self) -> None:
