@@ -73,6 +73,8 @@ def to_report(findings: Findings, purpose: Purpose = "robot") -> dict[str, Any]:
     misses, walks = complaints(findings), findings["first_walk"].ok
     if not misses:
         does = "walks in style, follows commands" if "obedience.turn" in findings else "stands"
+        if any(name.startswith("moves.") for name in findings):
+            does = "does its moves, " + (does if "style_error" in findings else "follows commands")
         verdict = _PASSED[purpose].format(does)
     elif not walks:
         verdict = f"Not there yet: it {findings['first_walk'].complaint}. Train it for longer."
