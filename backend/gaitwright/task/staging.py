@@ -96,6 +96,9 @@ def _joined(motion: Motion, figure: Figure) -> Motion:
     root_pos, root_quat, joint_pos, foot_pos, foot_quat = map(
         _corrected, poses(held), poses(stance), poses(last), weights, (0, 1, 0, 0, 1)
     )
+    # A foot that is tipped and lowered by the same share digs in on the way.
+    soles = foot_pos[:, :, None] + quaternions.rotate(foot_quat[:, :, None], figure.sole_corners)
+    foot_pos[..., 2] -= foot_heights(soles).clip(max=0)
     joint_pos = place_feet(figure, root_pos, root_quat, joint_pos, foot_pos, foot_quat)
     contacts = held.contacts | (nearness.max(axis=1, keepdims=True) > 0.9)
     return Motion(motion.joint_names, root_pos, root_quat, joint_pos, contacts)
