@@ -144,13 +144,14 @@ class Controller(nn.Module):
 
     def cue(self, state: State) -> Cue:
         trim = functional.pad(state.trim, (2, 0))
-        shares, count = state.shares, state.shares.shape[1]
-        shares = shares + functional.pad(1 - shares.sum(dim=1, keepdim=True), (0, count - 1))
-        gaits = state.bank.long() + torch.arange(count, device=shares.device), shares
+        gaits, shares = state.bank.long(), None
+        if (count := len(self.repertoire.gaits)) > 1:
+            rest = functional.pad(1 - state.shares.sum(dim=1, keepdim=True), (0, count - 1))
+            gaits, shares = gaits + torch.arange(count, device=rest.device), state.shares + rest
         move = self.moves.cues[self.moves.rows(state)] if self.moves else None
         velocity = state.velocity + trim
         cue = self.guide(
-            state.phase, velocity, state.activity, state.alarm, gaits, state.haste, move
+            state.phase, velocity, state.activity, state.alarm, gaits, shares, state.haste, move
         )
         cue.sensors[:, senses.TWIST] -= trim * state.activity
         return cue
@@ -166,14 +167,14 @@ class Controller(nn.Module):
     ) -> tuple[Tensor, State]:
         """Turn the network's action into joint targets, and move the clock on."""
         command, move, cursor = _whole(command), state.move, state.cursor
-        wanted = command[:, :3].clamp(*self.command_range.T)
+        wanted = command[..., :3].clamp(*self.command_range.T)
         acceleration = _RUNNING_ACCELERATION if self.repertoire.fastest_walk else _ACCELERATION
         most = self.scale * (acceleration / FPS)
-        twist = sensors[:, senses.TWIST]
-        error = twist - cue.sensors[:, senses.TWIST]
-        upset = error[:, :2].norm(dim=1, keepdim=True) / self.scale
+        twist = sensors[..., senses.TWIST]
+        error = twist - cue.sensors[..., senses.TWIST]
+        upset = error[..., :2].norm(dim=1, keepdim=True) / self.scale
         if self.moves:
-            move = self.moves.chosen(state, command[:, TRIGGER, None])
+            move = self.moves.chosen(state, command[..., TRIGGER, None])
             wanted = wanted * (move == 0)
             upset = upset * (1 - self.moves.committed[self.moves.rows(state)])
         change = (wanted - state.velocity).clamp(-most, most)
@@ -186,18 +187,18 @@ class Controller(nn.Module):
         freedom = (upset / _STEADY_SPEED - 1).clamp(0, 1) * float(self.design.guided)
         if self.design.reflexes:  # a hard footfall is over before it can jolt the clock
             freedom = freedom * (2 * state.alarm).clamp(max=1)
-        tempo = (0.5 * freedom * action[:, -1:]).clamp(-1, 1).exp()
+        tempo = (0.5 * freedom * action[..., -1:]).clamp(-1, 1).exp()
         fright = ((upset - _ALARMING_SPEED) / _STEADY_SPEED).clamp(0, 1) * float(
             self.design.reflexes
         )
         alarm = fright.clamp(
             state.alarm - 1 / (_RELAX_SECONDS * FPS), state.alarm + 1 / (_BRACE_SECONDS * FPS)
         )
-        steering = state.drift[:, 2:] / _TRIM_SECONDS + state.trim / _TRIM_FADE_SECONDS
+        steering = state.drift[..., 2:] / _TRIM_SECONDS + state.trim / _TRIM_FADE_SECONDS
         trim = state.trim - steering / FPS
         if self.moves:
             move, cursor = self.moves.advance(move, cursor, activity)
-        cadence = command[:, CADENCE, None]
+        cadence = command[..., CADENCE, None]
         lack = torch.where(cadence > 0, cadence / cue.frequency - 1, -state.haste)
         following = State(
             phase=(state.phase + tempo * cue.frequency / FPS).frac() * (activity > 0),
@@ -216,7 +217,7 @@ class Controller(nn.Module):
             action=action,
         )
         base = cue.targets if self.design.guided else self._stance.targets.expand_as(cue.targets)
-        moves = action[:, : len(self.joints)]
+        moves = action[..., : len(self.joints)]
         return base.index_add(1, self.joints, moves, alpha=self.design.action_scale), following
 
     def _wanted_shares(self, command: Tensor, velocity: Tensor) -> Tensor:
@@ -279,7 +280,8 @@ class Controller(nn.Module):
 
 
 def _whole(command: Tensor) -> Tensor:
-    return functional.pad(command, (0, COMMAND_WIDTH - command.shape[1]))
+    lacking = COMMAND_WIDTH - int(command.shape[1])
+    return functional.pad(command, (0, lacking)) if lacking else command
 
 
 def _gaits_by_speed(repertoire: Repertoire) -> Tensor:

@@ -65,44 +65,48 @@ class Guide(nn.Module):
         velocity: Tensor,
         activity: Tensor,
         alarm: Tensor | None = None,
-        gaits: tuple[Tensor, Tensor] | None = None,
+        gaits: Tensor | None = None,
+        shares: Tensor | None = None,
         haste: Tensor | None = None,
         move: Tensor | None = None,
     ) -> Cue:
         """For (N, 1) phase in cycles, (N, 3) velocity, and (N, 1) activity and alarm.
 
         An activity of 0 stands, or adds the (N, width) `move`, and 1 walks. An alarm of 1 braces.
-        `gaits` are (N, G) indices and weights, and `haste` is as in `State`.
+        `gaits` are (N, G) indices, with their `shares` if G > 1, and `haste` is as in `State`.
         """
-        _, lines, columns, phases, _, width = self.walking.shape
-        gait, gait_weights = gaits or (torch.zeros_like(phase).long(), torch.ones_like(phase))
+        _, lines, columns, phases, _, width = map(int, self.walking.shape)
+        gaits = torch.zeros_like(phase).long() if gaits is None else gaits
         rate = torch.ones_like(phase) if haste is None else haste.exp()
         velocity = velocity / rate
-        x, x_weights = _neighbours(self.forward_speeds, velocity[:, 0])
-        y, y_weights = _neighbours(self.sideways_speeds, velocity[:, 1])
-        x = (x[:, None] + gait[:, :, None] * lines).flatten(1)
+        x, x_weights = _neighbours(self.forward_speeds, velocity[..., 0])
+        y, y_weights = _neighbours(self.sideways_speeds, velocity[..., 1])
+        x = (x.unsqueeze(1) + gaits[..., None] * lines).flatten(1)
         step = phase * phases
         p = torch.cat([step, step + 1], dim=1).long() % phases
         p_weights = torch.cat([1 - step.frac(), step.frac()], dim=1)
         alarm = torch.zeros_like(phase) if alarm is None else alarm
-        layer_weights = torch.cat([torch.ones_like(phase), velocity[:, 2:], alarm], dim=1)
+        layer_weights = torch.cat([torch.ones_like(phase), velocity[..., 2:], alarm], dim=1)
 
-        places = (x[:, :, None] * columns + y[:, None]).flatten(1)
-        rows = (places[:, :, None] * phases + p[:, None]).flatten(1) * 3
+        places = (x[..., None] * columns + y.unsqueeze(1)).flatten(1)
+        rows = (places[..., None] * phases + p.unsqueeze(1)).flatten(1) * 3
         rows = torch.stack([rows, rows + 1, rows + 2], dim=2).flatten(1)
-        weights = activity * gait_weights
+        weights = activity if shares is None else activity * shares
         for axis in (x_weights, y_weights, p_weights, layer_weights):
-            weights = (weights[:, :, None] * axis[:, None]).flatten(1)
+            weights = (weights[..., None] * axis.unsqueeze(1)).flatten(1)
         table = self.walking.view(-1, width)
         cues = functional.embedding_bag(rows, table, per_sample_weights=weights, mode="sum")
         cues = cues.addcmul_(cues * self._rates, rate - 1)
-        standing = (self.standing[gait] * gait_weights[:, :, None]).sum(dim=1)
+        standing = self.standing[gaits]
+        standing = (standing if shares is None else standing * shares[..., None]).sum(dim=1)
         standing = standing if move is None else standing + move
         return Cue.of(cues.addcmul_(1 - activity, standing))
 
 
 def _neighbours(nodes: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     """(N, 2) indices of the nodes around each value, and their weights."""
-    below = (values[:, None] >= nodes[1:-1]).sum(dim=1)
-    share = ((values - nodes[below]) / nodes.diff()[below]).clamp(0, 1)
-    return torch.stack([below, below + 1], dim=1), torch.stack([1 - share, share], dim=1)
+    below = (values.unsqueeze(1) >= nodes[1:-1]).sum(dim=1)
+    around = torch.stack([below, below + 1], dim=1)
+    low, high = nodes[around].unbind(dim=1)
+    share = ((values - low) / (high - low)).clamp(0, 1)
+    return around, torch.stack([1 - share, share], dim=1)

@@ -22,16 +22,18 @@ def sense(qpos: Tensor, qvel: Tensor, ground: Tensor | None = None) -> tuple[Ten
     `ground` (N,) is its height under each root, where that is not 0.
     """
     qpos, qvel = qpos.float(), qvel.float()
-    w, x, y, z = qpos[:, 3:7].T.contiguous()
-    vx, vy, vz, spin_x, spin_y, spin_z = qvel[:, :6].T.contiguous()
+    w, x, y, z = qpos[..., 3:7].T.contiguous()
+    vx, vy, vz, spin_x, spin_y, spin_z = qvel[..., :6].T.contiguous()
     roll = torch.atan2(w * x + y * z, 0.5 - x * x - y * y)
     pitch = torch.asin((2 * (w * y - z * x)).clamp(-0.99, 0.99))
     heading = torch.atan2(w * z + x * y, 0.5 - y * y - z * z)
     cos, sin = heading.cos(), heading.sin()
     turn = (spin_y * roll.sin() + spin_z * roll.cos()) / pitch.cos()
     root = [roll, pitch, cos * vx + sin * vy, cos * vy - sin * vx, turn, vz, spin_x, spin_y]
-    height = qpos[:, 2:3] if ground is None else qpos[:, 2:3] - ground.float()[:, None]
-    return torch.cat([torch.stack(root, dim=1), height, qpos[:, 7:], qvel[:, 6:]], dim=1), heading
+    height = qpos[..., 2:3] if ground is None else qpos[..., 2:3] - ground.float().unsqueeze(1)
+    return torch.cat(
+        [torch.stack(root, dim=1), height, qpos[..., 7:], qvel[..., 6:]], dim=1
+    ), heading
 
 
 def pose(sensors: Tensor) -> tuple[Tensor, Tensor]:
@@ -47,7 +49,7 @@ def pose(sensors: Tensor) -> tuple[Tensor, Tensor]:
 
 def joints(sensors: Tensor) -> tuple[Tensor, Tensor]:
     """(N, J) angles and speeds."""
-    angles, speeds = sensors[:, ROOT_WIDTH:].chunk(2, dim=1)
+    angles, speeds = sensors[..., ROOT_WIDTH:].chunk(2, dim=1)
     return angles, speeds
 
 
@@ -72,5 +74,5 @@ def along_heading(offsets: Tensor, heading: Tensor) -> Tensor:
 
 def has_fallen(sensors: Tensor, stance_height: float) -> Tensor:
     """(N,) bool. A simulation gone to NaN counts too."""
-    upright = sensors[:, TILT].abs().amax(dim=1) < _FALLEN_TILT
-    return ~(upright & (sensors[:, HEIGHT] > _FALLEN_HEIGHT * stance_height))
+    upright = sensors[..., TILT].abs().amax(dim=1) < _FALLEN_TILT
+    return ~(upright & (sensors[..., HEIGHT] > _FALLEN_HEIGHT * stance_height))

@@ -30,7 +30,7 @@ def guided(sight: Sight) -> list[Tensor]:
     angles = torch.cat([angle, 2 * angle], dim=1)
     error = sensors - cue.sensors
     return [
-        error[:, senses.ROOT_MOTION],
+        error[..., senses.ROOT_MOTION],
         *(each.index_select(1, joints) for each in senses.joints(error)),
         angles.sin() * state.activity,
         angles.cos() * state.activity,
@@ -43,7 +43,7 @@ def guided(sight: Sight) -> list[Tensor]:
         state.drift,
         state.action,
         torch.ones_like(angle),
-        cue.sensors[:, senses.ROOT_MOTION],
+        cue.sensors[..., senses.ROOT_MOTION],
         senses.joints(cue.sensors)[0].index_select(1, joints),
         cue.coming_places,
         cue.coming_velocity,
