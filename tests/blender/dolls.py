@@ -100,6 +100,8 @@ def skin(armature, name, flesh, colour):
         obj.vertex_groups.new(name=bone)
     obj.data.materials.append(bpy.data.materials.new(name))
     obj.data.materials[0].diffuse_color = (*colour, 1)
+    if tree := obj.data.materials[0].node_tree:  # from Blender 5 on, every material has one
+        tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (*colour, 1)
     obj.parent = obj.modifiers.new("Armature", "ARMATURE").object = armature
     return obj
 
