@@ -149,6 +149,14 @@ def test_a_move_from_mocap_goes_from_stance_to_stance_on_planted_feet(data, athl
     assert (move.entry.clearance > 0.13) == name.startswith("16")
 
 
+@pytest.mark.parametrize(
+    ("clip", "kinds"), [("cmu/113_21", (0, 1)), ("other/rokoko_jesse_dance", (1, 0))]
+)
+def test_standing_about_is_a_stance_and_a_dance_is_a_move(data, mascot, clip, kinds):
+    material = Material.of([api.reference(data / f"mocap/{clip}.bvh", mascot)], mascot)
+    assert (len(material.moves), len(material.stands), material.steps) == (*kinds, False)
+
+
 @pytest.mark.parametrize("name", ["35_17", "02_03"])
 def test_a_run_from_mocap_is_brought_within_the_motors(data, athlete, name):
     figure = rig_figure(athlete)

@@ -27,6 +27,8 @@ _MATCHING_PASSES = 2
 _MATCHED_CYCLES = 7
 _RUNNING = 0.1  # of a cycle in the air
 _GESTURE = 0.6  # radians that some joint moves through; with less, it only stands
+_REGULAR = 0.4  # the correlation of one stride with the next
+_MOST_MOVE_REACH = 2.0  # leg lengths
 _MOST_MOVE_STEPS = 3  # of one foot
 
 
@@ -146,17 +148,31 @@ def _onto_step(feats: dict[str, Motion], rig: Rig, height: float) -> StagedMove:
 
 
 def _is_move(motion: Motion, figure: Figure) -> bool:
-    """A jump, a gesture, or a few steps that go nowhere and begin and end at rest."""
+    """A jump, a gesture, or steps that go nowhere: a few from rest to rest, or no two alike."""
     if motion.loop or motion.seconds > LONGEST_MOVE:
         return False
     if is_jump(motion, figure):
         return True
-    steps = max(len(spans(~contacts)) for contacts in motion.contacts.T)
     if not _steps(motion, figure):
-        return bool(np.ptp(motion.joint_pos, axis=0).max() > _GESTURE)
+        swings = np.ptp(motion.joint_pos, axis=0)
+        # One who only stands still looks around.
+        neck = {*figure.chain(figure.parts.get("head", 0))}
+        swings[[*neck - {*figure.chain(figure.parts.get("chest", 0))}]] = 0
+        return bool(swings.max() > _GESTURE)
+    steps = max(len(spans(~contacts)) for contacts in motion.contacts.T)
     ends = np.concatenate([motion.contacts[: FPS // 5], motion.contacts[-FPS // 5 :]])
     reach = np.linalg.norm((motion.root_pos - motion.root_pos[0])[:, :2], axis=1).max()
-    return bool(ends.all() and steps <= _MOST_MOVE_STEPS and reach < 1.5 * figure.leg_length)
+    few = ends.all() and steps <= _MOST_MOVE_STEPS
+    return bool(reach < _MOST_MOVE_REACH * figure.leg_length and (few or _irregular(motion)))
+
+
+def _irregular(motion: Motion) -> bool:
+    """Whether its poses fail to come back a stride later, in a take long enough to tell."""
+    stride, poses = stride_frames(motion), motion.joint_pos - motion.joint_pos.mean(axis=0)
+    if len(motion) < 3 * stride:
+        return False
+    lags = range(3 * stride // 4, 5 * stride // 4 + 1)
+    return max(np.mean(poses[lag:] * poses[:-lag]) for lag in lags) < _REGULAR * np.mean(poses**2)
 
 
 def _steps(motion: Motion, figure: Figure) -> bool:
