@@ -70,8 +70,7 @@ def main(job: str = "", *options: str) -> None:
         set_up_blender()
         for tool in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]):
             call(python.parent / tool[0], *tool[1:], cwd=ROOT)
-        # More than the two cores that it must suit, as many tests wait for a backend.
-        call(python, "-m", "pytest", "--numprocesses=3", *options, cwd=ROOT)
+        call(python, "-m", "pytest", "--numprocesses=2", *options, cwd=ROOT)
     elif job == "demo":
         call(environment(".venv", "--editable", "."), "-m", "gaitwright", "demo", *options)
     elif job == "setup":

@@ -36,6 +36,7 @@ def test_the_demo_leaves_a_run_a_clip_and_a_film(demo):
     assert Image.open(demo / "swagger.gif").n_frames > 50
 
 
+@pytest.mark.slow
 def test_eval_reports_every_figure_and_no_false_success(demo, ask):
     report = ask("eval", demo / "run")
     assert report["finished"] == all(figure["ok"] for figure in report["figures"].values())

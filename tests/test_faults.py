@@ -102,6 +102,7 @@ def test_a_run_resumes_from_its_latest_networks_even_if_they_scored_worse(
     check_resumes(tmp_path, time.time())
 
 
+@pytest.mark.slow
 def test_a_killed_trainer_and_a_full_disk_each_end_one_job(here, client, training, dawdle):
     import resource
 
@@ -132,6 +133,7 @@ def test_a_killed_trainer_and_a_full_disk_each_end_one_job(here, client, trainin
     assert set(ask(client, requests.ListRuns())) == {killed.id, starved.id}
 
 
+@pytest.mark.slow
 def test_a_killed_server_is_replaced_and_takes_up_its_queue(here, training, dawdle):
     command = str(Path(sys.executable).with_name("gaitwright"))
     client = Client(port=here.port, launch=lambda: launch.start_backend(here.port, command))
@@ -170,6 +172,7 @@ def test_a_training_that_was_reported_lost_does_not_start_again(here, client, tr
     assert not list(here.home.glob("queue/*/*.job"))
 
 
+@pytest.mark.slow
 def test_a_stalled_and_then_killed_client_costs_nothing(here, client, dawdle, tmp_path_factory):
     laptop = Computer(tmp_path_factory.mktemp("laptop"))
     laptop.run("remote", "pair", typed=here.run("invite", "ann")["connection"])
@@ -211,6 +214,7 @@ def test_a_viewer_that_reads_nothing_is_spared_old_news_but_gets_the_ending():
         until(None, lambda: not (router.poll(0) or outbox.send(route, heard[-1])))
 
 
+@pytest.mark.slow
 def test_of_two_trainings_aimed_at_one_folder_one_is_refused(here, dawdle):
     folder, pipes = here.home / "run", {"stderr": subprocess.PIPE, "text": True}
     both = [here.start("train", "walk", "--rig=mascot", "-o", folder, **pipes) for _ in range(2)]

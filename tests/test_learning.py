@@ -15,6 +15,7 @@ from gaitwright.task.networks import Normaliser, perceptron
 TINY = Recipe(ppo=PpoSettings(simulations=16, steps=8))
 
 
+@pytest.mark.slow
 def test_learning_turns_a_faller_into_a_swaggerer(mascot):
     swagger = style_motion("swagger", mascot)
     learner = Learner(Material.of([swagger], mascot), mascot, Recipe(), seed=0)

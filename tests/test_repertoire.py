@@ -196,6 +196,7 @@ def test_the_base_policy_holds_styles_apart(mascot):
     assert switching_findings(mascot, controller, 2)["switching.pop"].ok
 
 
+@pytest.mark.slow
 def test_the_command_line_names_clips_and_forces_moves(mascot, tmp_path):
     steps = replace(style_motion("march", mascot).tiled(2), loop=False)
     steps.save(tmp_path / "a=b.npz")

@@ -209,6 +209,7 @@ def test_progress_rises_to_one_and_raising_cancels(mascot):
         retarget(performers.walk(490), mascot, on_progress=cancel)
 
 
+@pytest.mark.slow
 def test_every_real_clip_is_clean(data, mascot):
     paths = [
         path for path in sorted((data / "mocap").rglob("*")) if path.suffix in (".bvh", ".amc")
