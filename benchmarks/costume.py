@@ -18,7 +18,7 @@ from gaitwright import api
 from gaitwright.core.costume import Costume, Shell
 from gaitwright.core.motion import FPS
 from gaitwright.core.rig import Rig
-from gaitwright.evaluate.live import LiveCharacter
+from gaitwright.evaluate.player import Player
 from gaitwright.evaluate.stage import Stage
 from gaitwright.export.pictures import UNDER_WAY, filmstrip, in_step
 from gaitwright.learn.heritage import new_learner
@@ -77,7 +77,7 @@ def outfit(folder: Path) -> None:
     for label, rig in rigs.items():
         controller, _ = train(rig, "swagger", 0)
         cycle = api.reference("swagger", rig)
-        walk = LiveCharacter(rig, controller).advance(controller.own_command, UNDER_WAY + 4 * FPS)
+        walk = Player(rig, controller).hold(controller.own_command, UNDER_WAY / FPS + 4).motion()
         rows = {label: in_step(walk, cycle)}
         strips.append(filmstrip(rig, rows, seconds=cycle.seconds, columns=6, height=180))
     Image.fromarray(np.vstack([np.asarray(strip) for strip in strips])).quantize(128).save(

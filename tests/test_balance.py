@@ -18,7 +18,7 @@ from gaitwright.core.rig import Rig
 from gaitwright.core.slices import at_once
 from gaitwright.core.stability import survey
 from gaitwright.core.steadying import Pose, steady
-from gaitwright.evaluate.live import LiveCharacter
+from gaitwright.evaluate.player import Player
 from gaitwright.learn.heritage import new_learner
 from gaitwright.learn.recipe import Recipe
 from gaitwright.motion.styles import bundled_styles, style_motion
@@ -230,7 +230,7 @@ def test_a_walk_too_fast_too_slow_or_leaning_loses_balance(mascot):
 def test_a_learned_gait_is_balanced(mascot):
     material = Material.of([style_motion("walk", mascot)], mascot)
     controller = new_learner(material, mascot, Recipe(), 0, None)[0].controller
-    gait = LiveCharacter(mascot, controller).advance((0.4, 0.1, 0.2), 4 * FPS)
+    gait = Player(mascot, controller).hold((0.4, 0.1, 0.2), 4).motion()
     assert gait.root_pos[-1, 0] > 0.5
     found = surveyed(mascot, gait[::2], FPS / 2)
     assert found.moving.mean() > 0.9 and not found.marks[:, 0].any()

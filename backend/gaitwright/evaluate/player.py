@@ -17,13 +17,14 @@ from gaitwright.core.errors import RunError
 from gaitwright.core.ground import Ground, rise_onto
 from gaitwright.core.motion import FPS
 from gaitwright.core.played import Played
+from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.core.rig import Rig
 from gaitwright.core.zmp import GRAVITY
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Simulations
 from gaitwright.sim.scene import validation_model
 from gaitwright.task import senses
-from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.controller import Controller
 from gaitwright.task.state import State
 
 MAX_SHOVE = 20

@@ -12,12 +12,13 @@ from gaitwright.core import quaternions
 from gaitwright.core.arrays import Array
 from gaitwright.core.ground import Ground, rise_onto
 from gaitwright.core.motion import Motion
+from gaitwright.core.repertoire import COMMAND_WIDTH
 from gaitwright.core.rig import Rig
 from gaitwright.rigging.model import rig_figure
 from gaitwright.sim.batch import Physics, Simulations
 from gaitwright.sim.scene import FOOT_LOADS, training_model, validation_model
 from gaitwright.task import senses
-from gaitwright.task.controller import COMMAND_WIDTH, Controller
+from gaitwright.task.controller import Controller
 
 _model = functools.lru_cache(maxsize=2)(validation_model)
 _quick_model = functools.lru_cache(maxsize=2)(training_model)

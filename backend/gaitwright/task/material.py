@@ -110,10 +110,6 @@ class Material:
         return self.walks[0].clip is not None
 
     @property
-    def own_velocity(self) -> Array:
-        return self.walks[0].velocity * self.steps
-
-    @property
     def repertoire(self) -> Repertoire:
         gaits = [
             LearnedGait(
